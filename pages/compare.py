@@ -81,7 +81,7 @@ with top:
 report = reports.report(ws, now, read_held_out=False)
 findings = report.calibration.findings
 answer(report.calibration)
-signpost.by_advice(check, report.calibration)
+signpost.by_advice(ws, check, report.calibration)
 if now.context.hand_picked and not now.has_counted_labels:
     st.page_link("pages/label.py", label="Label rows", icon=":material/arrow_forward:")
     st.stop()

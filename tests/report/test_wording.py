@@ -61,7 +61,7 @@ def test_the_reference_labels_of_the_demo_are_called_model_labelled(ws):
     ("judge", "answer"),
     [
         ("column:judge_a", "Add about 25 more rows to label: .* This table has only 6 rows."),
-        ("openai:m", "Run the judges first: .*"),
+        ("openai:m", "Verdicts are pending: .* until a run has judged more rows."),
         ("column:blank", "Get verdicts first: .*"),
     ],
 )

@@ -1,24 +1,13 @@
 """The next step on the path from a table to a decision. It takes only counts, never a figure."""
 
-from enum import Enum, auto
-
 from kappalab.calc.deciding.advice import FEWEST_LABELS
 from kappalab.domain import Check, Dataset
 from kappalab.judges.kinds import asked
 from kappalab.properties.definitions import AGENT
+from kappalab.report.steps import Step
 from kappalab.store import labels, notes
-from kappalab.workspace.judging import verdicts
+from kappalab.workspace.judging import runs, verdicts
 from kappalab.workspace.session import Workspace, owner_only
-
-
-class Step(Enum):
-    LOAD = auto()
-    READ = auto()
-    DEFINE = auto()
-    RUN = auto()
-    LABEL = auto()
-    ADD_JUDGE = auto()
-    COMPARE = auto()
 
 
 @owner_only
@@ -31,7 +20,8 @@ def next_step(ws: Workspace, dataset: Dataset | None, check: Check | None) -> St
         n_labelled = labels.n_rows_in_log(db, check, FEWEST_LABELS)
         has_traces = dataset.interaction and dataset.interaction.type == AGENT
         is_unread = has_traces and not n_labelled and not notes.has_any(db, dataset)
-    if not all(verdicts.runs_of(ws, dataset, judge) for judge in asked(ws.judges(check))):
+    have_run = all(verdicts.runs_of(ws, dataset, judge) for judge in asked(ws.judges(check)))
+    if not have_run and not runs.is_running(ws, check):
         return Step.RUN
     if not check.imported and n_labelled < min(FEWEST_LABELS, dataset.n_rows):
         return Step.READ if is_unread else Step.LABEL

@@ -11,6 +11,7 @@ from kappalab.calc.codes import NONE
 from kappalab.calc.context import Context
 from kappalab.domain import PASS_FAIL, Aggregate, Panel, Tuning
 from kappalab.report.sections import advice, provenance
+from kappalab.report.steps import Step, advised
 from kappalab.scales import PAIRWISE, parse
 from kappalab.workspace.calibrating import evaluation, reports
 from tests.samples import PROMPT, add_check
@@ -79,6 +80,7 @@ def test_with_every_row_labelled_nothing_asks_for_more_labels(n_examples):
     for words in ("Every row is labelled", "Hardly any labels", "this table does not have"):
         assert words in said
     assert not re.search("Label (until|more|about)", said)
+    assert advised(replace(found, n_examples=n_examples)) is not Step.LABEL
     assert "Label until" in all_said(held(PASS_FAIL, [*verdicts, 1], [*labels, NONE]))
 
 

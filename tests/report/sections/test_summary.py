@@ -77,7 +77,7 @@ def test_the_product_is_not_given_the_figure_of_a_judge_that_cannot_be_trusted(w
         (("column:judge",), 0, "As judged, 75% .* that no label has checked.", "Not known yet: "),
         (("column:judge",), 4, "About .* a rough guess from only 4 labels.*", "Not known yet. "),
         (("openai:m",), 0, "Not known yet: .*", "Not known yet: "),
-        (("openai:m",), 100, "About .*, estimated from 100 labels.", "Not known yet. Run the"),
+        (("openai:m",), 100, "About .*, estimated from 100 labels.", "Not known yet. Verdicts"),
     ],
 )
 def test_what_is_missing_is_said(ws, judges, n_labels, product, judge):

@@ -4,8 +4,10 @@ import polars as pl
 
 from kappalab.demo import DEMOS
 from kappalab.domain import Label, Panel
+from kappalab.runner.options import RunOptions
 from kappalab.workspace import demo
 from kappalab.workspace.defining import checks
+from kappalab.workspace.judging import runs
 from kappalab.workspace.loading import datasets
 from tests import samples
 from tests.lab import JUDGE
@@ -40,6 +42,7 @@ def test_on_compare_the_next_step_is_that_of_the_advice(user, ws):
     truth = [n % 2 == 0 for n in range(100)]
     for verdicts, n_labelled, wanted in (
         (truth, 10, "label rows"),
+        ([""] * 100, 10, "mend the check"),
         (truth, 100, "get the report"),
         (sorted(truth), 100, "try another judge"),
     ):
@@ -47,6 +50,16 @@ def test_on_compare_the_next_step_is_that_of_the_advice(user, ws):
         rows = pl.DataFrame({"review": map(str, range(100)), "judge_a": verdicts, "human": human})
         samples.add_check(ws, rows, imported=(("human", "human"),))
         assert next_on(user, "Compare") == [f"Next: {wanted}"]
+
+
+def test_a_run_that_is_under_way_is_not_asked_for(user, ws):
+    panel = Panel((JUDGE,), samples.PROMPT, ("review",))
+    check = samples.add_check(ws, panel=panel, imported=(("human", "human"),))
+    assert next_on(user, "Compare") == ["Next: run the judges"]
+    runs.submit(replace(ws, hand_over=lambda *_: None), [check], RunOptions())
+    assert next_on(user, "Compare") == ["Next: watch the run"]
+    user.go("Checks")
+    assert "Verdicts are pending" in user.text and "run the judges" not in user.text.lower()
 
 
 def test_traces_are_read_before_they_are_labelled(user, ws):

@@ -4,13 +4,13 @@ from kappalab.calc.agreement.cautions import swayed
 from kappalab.calc.agreement.confusion import FALSE_FAIL, FALSE_PASS
 from kappalab.calc.calibration import Calibration
 from kappalab.calc.choosing.thresholds import Thresholds
-from kappalab.calc.codes import NONE, decided
+from kappalab.calc.codes import decided
 from kappalab.calc.deciding.advice import FEWEST_LABELS, Decision
-from kappalab.calc.estimation.patterns import is_complete
 from kappalab.domain import Aggregate, Estimate, Undefined
 from kappalab.phrases import counted
-from kappalab.report import shown, wording
+from kappalab.report import shown, steps, wording
 from kappalab.report.sections import classes, cures, grades, held_out, labels_alone, people, sides
+from kappalab.report.steps import Step
 
 IN_FULL = "What stands behind that, and what next?"  # over `paragraphs`, in a file
 _NOTABLE_EFFECT = 1.1
@@ -28,50 +28,27 @@ _CURES = {
 }
 
 
-def _waits_for_judges(calibration: Calibration) -> bool:
-    """Whether it is verdicts that are lacking, so that more labels would not help."""
-    findings = calibration.findings
-    if findings.advice.decision is not Decision.LABEL_MORE or is_complete(findings.panel):
-        return False
-    if not findings.random_sample or not calibration.n_to_label:
-        return True
-    return calibration.n_pending >= findings.advice.more_labels
-
-
-def _has_no_verdict(calibration: Calibration) -> bool:
-    """But for a judge that learns, whose verdicts come with more labels."""
-    findings = calibration.findings
-    is_untaught = any(not decided(findings.verdicts[n]).any() for n in findings.context.learners)
-    return bool((findings.panel == NONE).all()) and not is_untaught
-
-
-def _ties_left(calibration: Calibration) -> int:
-    """Where those are the only rows without a label, so that labelling could add none."""
-    people = calibration.findings.people
-    return people.n_ties if people and people.n_ties == calibration.n_to_label else 0
-
-
 def _on_the_panel(calibration: Calibration) -> str:
-    advice = calibration.findings.advice
     if not calibration.judges:
         return labels_alone.decision(calibration)
-    if _waits_for_judges(calibration):
-        return "Run the judges first"
-    if _has_no_verdict(calibration):
-        return "Get verdicts first"
-    match advice.decision:
-        case Decision.TRUST:
+    advice = calibration.findings.advice
+    match steps.by_the_labels(calibration):
+        case Step.RUN:
+            return "Verdicts are pending"
+        case Step.MEND_JUDGE:
+            return "Get verdicts first"
+        case Step.RELY:
             return "Trust it"
-        case Decision.DO_NOT_TRUST:
-            return "Do not trust it"
-        case Decision.TOO_CLOSE:
+        case Step.IMPROVE if advice.decision is Decision.TOO_CLOSE:
             return "Too close to call"
-    if n_ties := _ties_left(calibration):
-        return f"Rule on {counted(n_ties, 'tie')}"
-    if advice.out_of_rows:
-        return f"Add about {counted(advice.more_labels, 'more row')} to label"
-    if not calibration.n_to_label:
-        return "Add more rows to label"
+        case Step.IMPROVE:
+            return "Do not trust it"
+        case Step.RULE:
+            return f"Rule on {counted(calibration.n_to_label, 'tie')}"
+        case Step.ADD_ROWS if advice.out_of_rows:
+            return f"Add about {counted(advice.more_labels, 'more row')} to label"
+        case Step.ADD_ROWS:
+            return "Add more rows to label"
     return f"Label about {advice.more_labels:,} more"
 
 
@@ -80,11 +57,12 @@ def _grounds_on_the_panel(calibration: Calibration) -> str:
         return labels_alone.grounds(calibration)
     advice = calibration.findings.advice
     kappa, target = shown.kappa(calibration), f"your target of {advice.target:g}"
-    is_stuck = advice.out_of_rows or (advice.more_labels and not calibration.n_to_label)
+    step = steps.by_the_labels(calibration)
+    is_stuck = advice.out_of_rows or step is Step.ADD_ROWS
     more_rows = " Every row is labelled, so only more rows can tell." if is_stuck else ""
-    if _waits_for_judges(calibration):
-        return "nothing can be decided while rows are pending."
-    if _has_no_verdict(calibration):
+    if step is Step.RUN:
+        return "nothing can be decided until a run has judged more rows."
+    if step is Step.MEND_JUDGE:
         who = wording.subject(calibration).lower()
         return f"{who} has no verdict on any row, so more labels would not help."
     if advice.n_labels < FEWEST_LABELS:
@@ -107,29 +85,15 @@ def _grounds_on_the_panel(calibration: Calibration) -> str:
 
 
 def decision(calibration: Calibration) -> str:
-    if calibration.findings.rewrite_criterion:
+    if steps.advised(calibration) is Step.REWRITE:
         return "Rewrite the criterion first"
     return _on_the_panel(calibration)
-
-
-def asks_for_labels(calibration: Calibration) -> bool:
-    """Whether the decision is to label more of this table's rows."""
-    if not calibration.judges:
-        return labels_alone.main_share(calibration) is None
-    findings = calibration.findings
-    return findings.advice.decision is Decision.LABEL_MORE and not (
-        findings.rewrite_criterion
-        or findings.advice.out_of_rows
-        or _waits_for_judges(calibration)
-        or _has_no_verdict(calibration)
-        or _ties_left(calibration)
-    )
 
 
 def grounds(calibration: Calibration) -> str:
     """The rest of the sentence that `decision` begins."""
     people = calibration.findings.people
-    if people and calibration.findings.rewrite_criterion:
+    if people and steps.advised(calibration) is Step.REWRITE:
         return (
             f"the reviewers' agreement with each other, alpha {wording.with_interval(people.alpha)}"
             ", is too poor to measure a judge by."
@@ -163,7 +127,7 @@ def what_to_try(calibration: Calibration) -> list[str]:
         return []
     findings, sentences = calibration.findings, sides.position_cure(calibration)
     advice = findings.advice
-    if findings.rewrite_criterion:
+    if steps.advised(calibration) is Step.REWRITE:
         otherwise = _on_the_panel(calibration).lower()
         return [
             *sentences,

@@ -11,14 +11,14 @@ import numpy as np
 from kappalab import demo
 from kappalab.calc.calibration import Calibration
 from kappalab.calc.codes import PASS, as_pass_fail, decided
-from kappalab.calc.deciding.advice import FEWEST_LABELS, Decision
+from kappalab.calc.deciding.advice import FEWEST_LABELS
 from kappalab.calc.estimation.failure_kinds import FailureKind, FailureKinds
 from kappalab.calc.estimation.patterns import is_complete
 from kappalab.calc.quality.means import means
 from kappalab.calc.quality.sample import sample_of
 from kappalab.domain import Check, Dataset, Estimate
 from kappalab.phrases import counted, shortened
-from kappalab.report import wording
+from kappalab.report import steps, wording
 from kappalab.report.charts.summary import Share, shares
 from kappalab.report.contents import Report
 from kappalab.report.sections import advice
@@ -26,6 +26,7 @@ from kappalab.report.sections.brief import Brief
 from kappalab.report.sections.labels_alone import n_labels
 from kappalab.report.sections.run_summary import mean_grade, value_counts
 from kappalab.report.sections.section import Section
+from kappalab.report.steps import Step
 from kappalab.report.tables import whole_percent
 from kappalab.report.wording import decimal, interval, with_interval
 
@@ -185,14 +186,13 @@ def judge(report: Report) -> list[Section]:
     if not n_labels(calibration) and not calibration.findings.people:
         rest = f"it takes at least {FEWEST_LABELS} labels to tell, and there are none to go by."
         return [Section(question, ["Not known yet:", rest])]
-    findings, doubts = calibration.findings, _doubts(report)
+    step, doubts = steps.advised(calibration), _doubts(report)
     lead, rest = f"{advice.decision(calibration)}:", advice.grounds(calibration)
-    decision = None if findings.rewrite_criterion else findings.advice.decision
-    if decision is Decision.TRUST and doubts:
+    if step is Step.RELY and doubts:
         lead, rest = "Only with care:", f"{rest.removesuffix('.')}, but {', and '.join(doubts)}."
     elif doubts:
         rest = f"{rest.removesuffix('.')}; besides, {', and '.join(doubts)}."
-    if decision in (None, Decision.LABEL_MORE):
+    if step not in (Step.RELY, Step.IMPROVE):
         lead, rest = "Not known yet.", f"{lead} {rest}"
     meaning = "Kappa is agreement with the labels beyond chance: 1 is perfect, 0 is guessing."
     return [Section(question, [lead, rest], meaning if "kappa" in rest else "")]

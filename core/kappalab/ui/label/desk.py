@@ -8,8 +8,8 @@ import streamlit as st
 from kappalab.calc.quality.watch import LABELS_A_PERIOD
 from kappalab.domain import Check, Label, Queue, Role
 from kappalab.phrases import counted
-from kappalab.report.sections.advice import asks_for_labels
 from kappalab.report.sections.live import figures
+from kappalab.report.steps import Step, advised
 from kappalab.report.wording import label_title
 from kappalab.ui.assets import asset
 from kappalab.ui.label import choices, invited, links, sender
@@ -130,11 +130,12 @@ def _purpose(served: Served) -> list[str]:
 def _figures(served: Served, live: LiveFigures) -> dict[str, object]:
     """The desk counts down one thing at a time, and asks for no more rows than it has."""
     found = figures(live.calibration, live.n_imported, live.n_withheld)
-    if live.is_partial and (live.calibration.judges or asks_for_labels(live.calibration)):
+    asks_for_labels = advised(live.calibration) is Step.LABEL
+    if live.is_partial and (live.calibration.judges or asks_for_labels):
         # Advice on all the rows would tell of those that are left out.
         why = "It counts the rows that these figures leave out."
         return found | {"decision": "See Compare for the advice", "decided": None, "target": why}
-    if not asks_for_labels(live.calibration):
+    if not asks_for_labels:
         if live.calibration.judges:
             found["target"] += ". Compare says what to do next."
         return found

@@ -3,13 +3,12 @@
 import streamlit as st
 
 from kappalab.calc.calibration import Calibration
-from kappalab.calc.deciding.advice import Decision
 from kappalab.domain import Check, Dataset, KappalabError
-from kappalab.report.sections.advice import asks_for_labels
+from kappalab.report.steps import Step, advised
 from kappalab.tables.names import BATCH
 from kappalab.ui.shell import state
 from kappalab.workspace import path
-from kappalab.workspace.path import Step
+from kappalab.workspace.judging import runs
 from kappalab.workspace.session import Workspace
 
 _PLACE = "signpost"
@@ -20,7 +19,13 @@ _STEPS = {
     Step.RUN: ("checks", "run the judges"),
     Step.LABEL: ("label", "label rows"),
     Step.ADD_JUDGE: ("checks", "add a judge"),
+    Step.MEND_JUDGE: ("checks", "mend the check"),
+    Step.RULE: ("disputes", "rule on ties"),
+    Step.ADD_ROWS: ("data", "add rows"),
     Step.COMPARE: ("compare", "compare"),
+    Step.REWRITE: ("disputes", "read disputes"),
+    Step.IMPROVE: ("improve", "improve"),
+    Step.RELY: ("report", "get the report"),
 }
 # Their figures may say otherwise than "compare", or they lie beyond it.
 _KNOW_BETTER = ("label", "quality", "report")
@@ -37,7 +42,7 @@ def onward(ws: Workspace, dataset: Dataset | None, check: Check | None) -> tuple
     try:
         return _STEPS[path.next_step(ws, dataset, check)]
     except KappalabError:  # a judge that cannot be made, as Checks will say
-        return "checks", "mend the check"
+        return _STEPS[Step.MEND_JUDGE]
 
 
 def draw(ws: Workspace, dataset: Dataset | None, check: Check | None, page: str) -> None:
@@ -48,18 +53,15 @@ def draw(ws: Workspace, dataset: Dataset | None, check: Check | None, page: str)
         _point(to, words)
 
 
-def by_advice(check: Check, calibration: Calibration) -> None:
-    """Only Compare has the figures, so it sets the sign itself: never against its own answer."""
-    findings, goal = calibration.findings, check.goal
-    if not calibration.judges:
-        return
-    if findings.rewrite_criterion:
-        _point("disputes", "read disputes")
-    elif findings.advice.decision is Decision.TRUST:
-        has_parts = goal.system_column or goal.time_column or BATCH in check.dataset.columns
-        _point(*(("quality", "see the quality") if has_parts else ("report", "get the report")))
-    elif findings.advice.decision is not Decision.LABEL_MORE:
-        can_reword = findings.context.instructed
-        _point(*(("improve", "improve") if can_reword else ("checks", "try another judge")))
-    elif asks_for_labels(calibration):
-        _point(*_STEPS[Step.LABEL])
+def by_advice(ws: Workspace, check: Check, calibration: Calibration) -> None:
+    """Only Compare has the figures, so it sets the sign itself, by the step that it advises."""
+    goal = check.goal
+    match step := advised(calibration):
+        case Step.RUN if runs.is_running(ws, check):
+            _point("checks", "watch the run")
+        case Step.IMPROVE if not calibration.findings.context.instructed:
+            _point("checks", "try another judge")
+        case Step.RELY if goal.system_column or goal.time_column or BATCH in check.dataset.columns:
+            _point("quality", "see the quality")
+        case _:
+            _point(*_STEPS[step])
