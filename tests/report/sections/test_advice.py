@@ -12,6 +12,7 @@ from kappalab.calc.context import Context
 from kappalab.domain import PASS_FAIL, Aggregate, Panel, Tuning
 from kappalab.report.sections import advice, provenance
 from kappalab.report.steps import Step, advised
+from kappalab.report.wording import with_interval
 from kappalab.scales import PAIRWISE, parse
 from kappalab.workspace.calibrating import evaluation, reports
 from tests.samples import PROMPT, add_check
@@ -47,6 +48,15 @@ def test_rewording_is_advised_only_for_a_judge_that_reads_the_words(error):
     assert re.search("prompt|rubric", all_said(held(*table, instructed=["j"], **context)))
     mixed = all_said(held(*table, ("j", "k"), instructed=["k"], **context))
     assert re.search("[Ff]or k, [^.]*(prompt|rubric)", mixed)
+
+
+@pytest.mark.parametrize("n_labels", [12, 60, 120])
+@pytest.mark.parametrize("is_random", [True, False])
+def test_kappa_is_stated_once(n_labels, is_random):
+    scale, verdicts, labels, _ = ERRING["false passes"]
+    labels = labels[:n_labels] + [NONE] * (120 - n_labels)
+    found = held(scale, verdicts, labels, chosen_by=[] if is_random else [np.int8(verdicts)])
+    assert all_said(found).count(with_interval(found.findings.kappa())) == 1
 
 
 def test_the_judges_of_a_check_are_known_by_what_can_be_done_about_them(ws):

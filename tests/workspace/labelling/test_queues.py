@@ -44,7 +44,8 @@ def test_the_informative_queue_finds_rare_fails_and_the_report_allows_for_it(ws)
     assert estimate.low <= truth <= estimate.high
     assert abs(estimate.value - truth) < abs(calibration.kappa - truth)
     lead, why = advice.figures(calibration)
-    assert f"and kappa {wording.kappa(estimate.value)} (" in lead
+    assert f"kappa is {wording.kappa(estimate.value)} (" in advice.answer(calibration)
+    assert lead.startswith("Estimated for the whole table: agreement") and "kappa" not in lead
     assert "the queue favoured disputed and rare verdicts" in why
     assert "favours disputed and rare verdicts (150)" in provenance.how_gathered(report)[0]
     assert f"kappa {wording.kappa(estimate.value)} (" in provenance.note(report)

@@ -161,18 +161,29 @@ def what_to_try(calibration: Calibration) -> list[str]:
     return sentences
 
 
+def _grounds_give_kappa(calibration: Calibration) -> bool:
+    """Or say why there is none."""
+    is_of_something_else = steps.advised(calibration) in (Step.REWRITE, Step.RUN, Step.MEND_JUDGE)
+    return not is_of_something_else and calibration.findings.advice.n_labels >= FEWEST_LABELS
+
+
 def figures(calibration: Calibration) -> list[str]:
-    """The main figures, and why the counts can mislead if they do."""
+    """The main figures that the answer has not given, and why the counts can mislead if they do."""
     if not calibration.judges:
         return [*labels_alone.assumption(calibration), labels_alone.next_step(calibration)]
     findings, who = calibration.findings, wording.subject(calibration)
     if not calibration.n_labeled:
         return ["There are no figures yet: no labelled row has a verdict."]
     kappa, agreement = shown.kappa(calibration), wording.percent(shown.agreement(calibration))
-    phrase = wording.kappa_phrase(kappa, calibration.scale)
+    phrase, is_told = (
+        wording.kappa_phrase(kappa, calibration.scale),
+        _grounds_give_kappa(calibration),
+    )
     if findings.random_sample:
         verb = "agrees exactly" if wording.has_grades(calibration.scale) else "agrees"
         agrees = f"{who} {verb} with {agreement} of {counted(calibration.n_labeled, 'label')}"
+        if is_told:
+            return [f"{agrees}."]
         if decided(findings.labels).all() or isinstance(kappa, Undefined):
             return [f"{agrees}: {phrase}."]
         return [f"{agrees}. Estimated for the whole table: {phrase}."]
@@ -184,12 +195,12 @@ def figures(calibration: Calibration) -> list[str]:
     )
     if findings.uneven_periods:
         why = "some periods have a larger share of their rows labelled than others"
-    lead = (
-        f"There is no figure for the whole table yet, since {kappa.reason}."
-        if isinstance(kappa, Undefined)
-        else f"Estimated for the whole table: agreement {agreement} and {phrase}."
-    )
-    return [lead, f"The labelled rows alone can mislead: they are no random sample, since {why}."]
+    caution = f"The labelled rows alone can mislead: they are no random sample, since {why}."
+    if isinstance(kappa, Estimate):
+        also = "" if is_told else f" and {phrase}"
+        return [f"Estimated for the whole table: agreement {agreement}{also}.", caution]
+    lacking = f"There is no figure for the whole table yet, since {kappa.reason}."
+    return [caution] if is_told else [lacking, caution]
 
 
 def on_groups(calibration: Calibration) -> list[str]:
