@@ -79,6 +79,15 @@ def _judges(ws: Workspace, check: Check, choices: ColumnChoices, key: str) -> li
     for number, spec in enumerate(judges):
         line = lines.container(horizontal=True, vertical_alignment="center")
         line.text(spec, width="stretch")
+        if number and not is_recorded(spec):  # the order counts where judges are asked in turn
+            line.button(
+                "Move up",
+                f"{key} move {number}",
+                on_click=lambda at: judges.insert(at - 1, judges.pop(at)),
+                args=(number,),
+                type="tertiary",
+                icon=":material/arrow_upward:",
+            )
         line.button(
             "Remove",
             f"{key} remove {number}",

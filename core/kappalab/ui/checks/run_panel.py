@@ -24,7 +24,7 @@ _ENDED_EARLY = {
 _SETTLING = (
     "The same verdicts for fewer calls: a judge is not asked where the others have decided the "
     "row. Every judge is still asked about labelled rows. They are asked in the order listed, so "
-    "add the dearest last. A judge that is removed and added again keeps its verdicts."
+    "put the dearest last, under “Edit this check”."
 )
 
 
