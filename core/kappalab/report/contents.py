@@ -73,6 +73,15 @@ class Remarks:
 
 
 @dataclass(frozen=True)
+class FailNotes:
+    """Why rows were labelled as failing, where a reviewer wrote that beside the label."""
+
+    n_failing: int
+    n_noted: int
+    quoted: Mapping[int, str] = field(default_factory=dict)  # a few, by their rows' numbers
+
+
+@dataclass(frozen=True)
 class LabelSources:
     given: int  # rows whose label was given in kappalab
     skipped: int
@@ -105,5 +114,6 @@ class Report:
     remarks: Sequence[Remarks] | None = None  # for a JSON file
     n_notes_held_out: int = 0  # the rows whose notes are left out of those
     failures: FailureKinds | None = None  # the dataset's tags, for a file
+    fail_notes: FailNotes | None = None  # for a file, if there is one
     # For a file: the check's systems and periods, under their keys in JSON.
     briefs: Mapping[str, "Brief"] = field(default_factory=dict)

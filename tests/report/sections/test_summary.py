@@ -3,19 +3,20 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
 from kappalab import scales
 from kappalab.calc.calibration import HeldOut, HeldOutUse
-from kappalab.domain import PASS_FAIL, Estimate, Goal, Panel
+from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel
 from kappalab.report.formats.markdown import to_markdown
 from kappalab.report.sections import outline, summary
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
 from tests.noting import jot, read_on
 from tests.quality_tables import two_systems, weeks
-from tests.samples import add_check
+from tests.samples import add_check, give, own_log
 from tests.scaled import PAIR, pairs
 
 NO_TAGS = "Not known yet: nobody has read and tagged rows on the Rows page."
@@ -165,6 +166,30 @@ def test_failures_are_ranked_by_the_rows_read_at_random_alone(ws):
         said(report)[2],
     )
     assert list(charts(outline.opening(report))[0].data[0].x[2:]) == [0.2, 0.1]
+
+
+def test_notes_on_failing_labels_are_counted_and_only_a_file_quotes_them(ws):
+    check = check_of(ws, table(PASSES, n_labels=0))
+    keys, ann = ws.rows(check.dataset).keys_at(range(10)), replace(ws, reviewer="ann")
+    written = ["Rude", "rude", "", *(f"Wrong {n}" for n in range(5))]
+    for key, note in zip(keys, written, strict=False):
+        give(ann, check, key, Label.FAIL, note=note)
+    give(ann, check, keys[8], Label.PASS, note="Kind")
+    assert said(report_of(ws, check))[2].startswith(
+        "Not counted yet: reviewers wrote a note on 7 of 8 failing rows. Nobody has read"
+    )
+    give(ws, check, keys[3], Label.FAIL)
+
+    now = evaluation.load(ws, check)
+    held = replace(now, known=replace(now.known, held_out=np.arange(200) == 4))
+    text = to_markdown(reports.for_file(ws, held, "r.md"))
+    assert re.findall(r"Row (\d+): “(.*?)”", text) == [
+        ("1", "Rude"),
+        *((str(4 + n), f"Wrong {n}") for n in (0, 2, 3, 4)),
+    ]
+    for key in (keys[0], keys[4]):
+        give(ws, check, key, Label.FAIL)
+    assert [entry.blind for entry in own_log(ws, check)] == [True, False, True]
 
 
 def test_a_report_on_all_checks_names_the_failures_once(ws):

@@ -6,14 +6,15 @@ import plotly.graph_objects as go
 
 from kappalab.calc.estimation.failure_kinds import QUIET_ROWS, FailureKinds
 from kappalab.domain import Dataset, Estimate
-from kappalab.phrases import counted
+from kappalab.phrases import counted, shortened
 from kappalab.report.charts.style import FAIL_COLOUR, NEUTRAL_COLOUR, axis_of, figure_of
-from kappalab.report.contents import Report
+from kappalab.report.contents import FailNotes, Report
 from kappalab.report.sections.section import Section
 from kappalab.report.tables import whole_percent
 from kappalab.report.wording import with_interval
 
 MOST_BARS = 15
+_LONGEST_NOTE = 300  # characters
 
 
 def _bars(found: FailureKinds) -> go.Figure:
@@ -112,6 +113,25 @@ def section(found: FailureKinds, dataset: Dataset, with_table: bool = True) -> S
         lambda: [_bars(found), _arrivals(found)] if found.arrivals else [],
         [lines] if lines and with_table else [],
     )
+
+
+def noted(found: FailNotes) -> str:
+    return (
+        f"reviewers wrote a note on {found.n_noted:,} of {counted(found.n_failing, 'failing row')}"
+    )
+
+
+def of_labels(report: Report) -> list[Section]:
+    if not (found := report.fail_notes):
+        return []
+    quotes = (f"Row {n}: “{shortened(note, _LONGEST_NOTE)}”" for n, note in found.quoted.items())
+    meaning = (
+        "Notes are quoted in the table's order, without repeats or held-out rows, and do not say "
+        "how common a failure is. The Rows page shows them all beside their labels, and there you "
+        "can tag the rows."
+    )
+    answer = [f"{noted(found).capitalize()}.", *quotes]
+    return [Section("Why did reviewers fail rows?", answer, meaning)]
 
 
 def of_dataset(report: Report) -> list[Section]:

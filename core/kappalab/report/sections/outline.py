@@ -126,6 +126,11 @@ SECTIONS = (
     Entry(summary.judge, None, always, opens=Opens.CHECK),
     Entry(summary.failures, None, always, opens=Opens.DATASET),
     Entry(_of_the_product, None, lambda report: bool(report.briefs)),
+    Entry(
+        failures.of_labels,
+        None,
+        lambda report: bool(report.fail_notes and report.fail_notes.quoted),
+    ),
     Entry(labels_alone.shares, Tab.LABELS, has_labels_alone),
     Entry(held_out.figures, Tab.AGREEMENT),
     Entry(agreement.kappa, Tab.AGREEMENT),
@@ -163,6 +168,8 @@ def entries(report: Report) -> list[Entry]:
 def opening(report: Report, of: Opens = Opens.CHECK | Opens.DATASET) -> list[Section]:
     if Opens.DATASET not in of:
         report = replace(report, failures=None)
+    if Opens.CHECK not in of:
+        report = replace(report, fail_notes=None)
     wanted = [entry for entry in SECTIONS if entry.opens & of and entry.applies(report)]
     return [section for entry in wanted for section in entry.sections(report)]
 

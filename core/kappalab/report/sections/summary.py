@@ -23,6 +23,7 @@ from kappalab.report.charts.summary import Share, shares
 from kappalab.report.contents import Report
 from kappalab.report.sections import advice
 from kappalab.report.sections.brief import Brief
+from kappalab.report.sections.failures import noted
 from kappalab.report.sections.labels_alone import n_labels
 from kappalab.report.sections.run_summary import mean_grade, value_counts
 from kappalab.report.sections.section import Section
@@ -226,6 +227,9 @@ def _named_failures(found: FailureKinds | None) -> list[str]:
 def failures(report: Report) -> list[Section]:
     meaning = "Failures are those that readers tagged in the dataset, whatever the check."
     answer = _named_failures(report.failures)
+    if report.fail_notes and not _commonest(report.failures):
+        of_tags = f"{answer[1][0].upper()}{answer[1][1:]}"
+        answer = ["Not counted yet:", f"{noted(report.fail_notes)}. {of_tags}"]
     return [Section("What goes wrong most?", answer, meaning * bool(_commonest(report.failures)))]
 
 

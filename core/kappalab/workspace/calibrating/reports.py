@@ -1,5 +1,6 @@
 """Gathering what a report says of a check, or of all the checks of a dataset."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePath
@@ -8,11 +9,12 @@ import numpy as np
 
 from kappalab.calc.agreement.confusion import Confusion
 from kappalab.calc.calibration import Calibration, HeldOut, calibrate, judge_against_judge
-from kappalab.calc.codes import NONE, decided, nothing
+from kappalab.calc.codes import FAIL, NONE, as_pass_fail, decided, nothing
+from kappalab.calc.estimation.failure_kinds import FailureKinds
 from kappalab.calc.findings import Findings
 from kappalab.domain import Dataset, Result
 from kappalab.report import errors
-from kappalab.report.contents import JudgedRow, LabelSources, Recheck, Remarks, Report
+from kappalab.report.contents import FailNotes, JudgedRow, LabelSources, Recheck, Remarks, Report
 from kappalab.report.errors import Kind
 from kappalab.store import labels as label_store
 from kappalab.workspace.calibrating.evaluation import Evaluation, load, show_figures, show_rows
@@ -26,6 +28,7 @@ from kappalab.workspace.reading import notes, tags
 from kappalab.workspace.session import Workspace, owner_only
 
 REPORTED_ROWS = 10  # of each kind of disagreement
+QUOTED_NOTES = 5
 
 
 def _recheck(evaluation: Evaluation) -> Recheck | None:
@@ -129,6 +132,35 @@ def _with_remarks(ws: Workspace, evaluation: Evaluation, found: Report) -> Repor
     return replace(found, remarks=remarks, n_notes_held_out=len(labels.notes) - len(noted))
 
 
+def _failures(ws: Workspace, evaluation: Evaluation) -> FailureKinds | None:
+    book = notes.current(ws, evaluation.check.dataset)
+    return tags.kinds(book) if book.rows or book.at_random else None
+
+
+def _quoted(ws: Workspace, evaluation: Evaluation, noted: Mapping[int, str]) -> dict[int, str]:
+    """The first that differ, on working rows, whatever the verdicts. A note gives its writer's
+    label away, so that is recorded."""
+    check, labels, held = evaluation.check, evaluation.labels, evaluation.context.held_out
+    first: dict[str, int] = {}
+    for position, note in noted.items():
+        if held is None or not held[position]:
+            first.setdefault(note.casefold(), position)
+    positions = list(first.values())[:QUOTED_NOTES]
+    if told := [p for p in positions if any(e.reviewer != ws.reviewer for e in labels.notes[p])]:
+        keys = ws.rows(check.dataset).keys_at(told)
+        with ws.database.write() as db:
+            label_store.mark_dispute_seen(db, check, ws.reviewer, keys)
+    return {position + 1: noted[position] for position in positions}
+
+
+def _fail_notes(ws: Workspace, evaluation: Evaluation, with_quotes: bool) -> FailNotes | None:
+    labels = evaluation.labels
+    fails = as_pass_fail(labels.codes, labels.scale) == FAIL
+    noted = {p: note for p in sorted(labels.notes) if fails[p] and (note := labels.note(p))}
+    quoted = _quoted(ws, evaluation, noted) if with_quotes else {}
+    return FailNotes(int(np.count_nonzero(fails)), len(noted), quoted) if noted else None
+
+
 @owner_only
 def for_file(ws: Workspace, evaluation: Evaluation, name: str, with_tags: bool = True) -> Report:
     """With the rows that a file of this name shows, and what readers found in the dataset."""
@@ -136,16 +168,22 @@ def for_file(ws: Workspace, evaluation: Evaluation, name: str, with_tags: bool =
     found = report(ws, evaluation, with_rows=suffix in (".html", ".htm"))
     if suffix:
         found = replace(found, briefs=analyses.briefs(ws, evaluation))
-    book = notes.current(ws, evaluation.check.dataset)
-    if with_tags and (book.rows or book.at_random):
-        found = replace(found, failures=tags.kinds(book))
-    return _with_remarks(ws, evaluation, found) if suffix == ".json" else found
+    if with_tags:
+        found = replace(found, failures=_failures(ws, evaluation))
+    if suffix == ".json":
+        return _with_remarks(ws, evaluation, found)
+    return replace(found, fail_notes=_fail_notes(ws, evaluation, with_quotes=bool(suffix)))
 
 
 @owner_only
 def for_preview(ws: Workspace, evaluation: Evaluation) -> Report:
     """All that a file's first screen has. It shows no row, so only its figures are recorded."""
-    return for_file(ws, evaluation, "report.md")
+    return replace(
+        report(ws, evaluation),
+        briefs=analyses.briefs(ws, evaluation),
+        failures=_failures(ws, evaluation),
+        fail_notes=_fail_notes(ws, evaluation, with_quotes=False),
+    )
 
 
 @owner_only
