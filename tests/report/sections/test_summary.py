@@ -183,9 +183,9 @@ def test_notes_on_failing_labels_are_counted_and_only_a_file_quotes_them(ws):
     now = evaluation.load(ws, check)
     held = replace(now, known=replace(now.known, held_out=np.arange(200) == 4))
     text = to_markdown(reports.for_file(ws, held, "r.md"))
-    assert re.findall(r"Row (\d+): “(.*?)”", text) == [
-        ("1", "Rude"),
-        *((str(4 + n), f"Wrong {n}") for n in (0, 2, 3, 4)),
+    assert re.findall(r"“([^“]*)” \(row (\d+)\)", text) == [
+        ("Rude", "1"),
+        *((f"Wrong {n}", str(4 + n)) for n in (0, 2, 3, 4)),
     ]
     for key in (keys[0], keys[4]):
         give(ws, check, key, Label.FAIL)

@@ -116,21 +116,20 @@ def section(found: FailureKinds, dataset: Dataset, with_table: bool = True) -> S
 
 
 def noted(found: FailNotes) -> str:
-    return (
-        f"reviewers wrote a note on {found.n_noted:,} of {counted(found.n_failing, 'failing row')}"
-    )
+    failing = counted(found.n_failing, "failing row")
+    return f"reviewers wrote a note on {found.n_noted:,} of {failing}"
 
 
 def of_labels(report: Report) -> list[Section]:
-    if not (found := report.fail_notes):
+    if not (found := report.fail_notes) or not found.quoted:
         return []
-    quotes = (f"Row {n}: “{shortened(note, _LONGEST_NOTE)}”" for n, note in found.quoted.items())
+    quotes = (f"“{shortened(note, _LONGEST_NOTE)}” (row {n})" for n, note in found.quoted.items())
     meaning = (
         "Notes are quoted in the table's order, without repeats or held-out rows, and do not say "
-        "how common a failure is. The Rows page shows them all beside their labels, and there you "
-        "can tag the rows."
+        "how common a failure is. To read them all and tag their rows, filter the Rows page by "
+        "label."
     )
-    answer = [f"{noted(found).capitalize()}.", *quotes]
+    answer = [f"{noted(found).capitalize()}, such as {'; '.join(quotes)}."]
     return [Section("Why did reviewers fail rows?", answer, meaning)]
 
 

@@ -126,11 +126,7 @@ SECTIONS = (
     Entry(summary.judge, None, always, opens=Opens.CHECK),
     Entry(summary.failures, None, always, opens=Opens.DATASET),
     Entry(_of_the_product, None, lambda report: bool(report.briefs)),
-    Entry(
-        failures.of_labels,
-        None,
-        lambda report: bool(report.fail_notes and report.fail_notes.quoted),
-    ),
+    Entry(failures.of_labels, None, always, is_detail=True),
     Entry(labels_alone.shares, Tab.LABELS, has_labels_alone),
     Entry(held_out.figures, Tab.AGREEMENT),
     Entry(agreement.kappa, Tab.AGREEMENT),

@@ -227,9 +227,10 @@ def _named_failures(found: FailureKinds | None) -> list[str]:
 def failures(report: Report) -> list[Section]:
     meaning = "Failures are those that readers tagged in the dataset, whatever the check."
     answer = _named_failures(report.failures)
-    if report.fail_notes and not _commonest(report.failures):
+    if (notes := report.fail_notes) and not _commonest(report.failures):
+        where = " (see further down)" if notes.quoted else ""
         of_tags = f"{answer[1][0].upper()}{answer[1][1:]}"
-        answer = ["Not counted yet:", f"{noted(report.fail_notes)}. {of_tags}"]
+        answer = ["Not counted yet:", f"{noted(notes)}{where}. {of_tags}"]
     return [Section("What goes wrong most?", answer, meaning * bool(_commonest(report.failures)))]
 
 
