@@ -3,6 +3,7 @@
 Needs the "local" extra, and downloads about 2.3 GB of models the first time.
 """
 
+import json
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -99,10 +100,16 @@ def sides(demo: Demo, model: str, rows: pl.DataFrame) -> Iterator[pl.Series]:
 
 
 def record(demo: Demo) -> None:
-    rows = pl.read_ndjson(demo.rows_file).drop(LABEL_COLUMN)
+    """Line by line, since a frame would fill out the messages of a trace with nulls."""
+    whole = demo.rows()
+    rows = whole.select(whole.columns[: whole.columns.index(LABEL_COLUMN)])
     judged = {Job.GRADES: grades, Job.PAIRS: sides}.get(demo.job, pass_or_fail)
-    columns = [column for model in demo.models for column in judged(demo, model, rows)]
-    pl.DataFrame([rows["id"], *columns]).write_ndjson(demo.verdicts_file)
+    found = pl.DataFrame([column for model in demo.models for column in judged(demo, model, rows)])
+    lines = map(json.loads, demo.rows_file.read_bytes().splitlines())
+    with demo.rows_file.open("w", encoding="utf-8") as file:
+        for line, verdicts in zip(lines, found.to_dicts(), strict=True):
+            kept = {name: line[name] for name in (*rows.columns, LABEL_COLUMN)}
+            print(json.dumps(kept | verdicts, ensure_ascii=False), file=file)
 
 
 if __name__ == "__main__":

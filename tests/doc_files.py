@@ -1,14 +1,17 @@
 """The files that the docs' examples name, and a judge that is mostly right about them."""
 
 import json
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
 
 from tests.files import png
+from tests.needs import ROOT
 from tests.stand_in import Call, Say
 
+_DEMOS = "core/kappalab/demo"
 _SUPPORTED, _MADE_UP = "It takes {} days.", "It takes {} weeks, and is free."
 
 
@@ -45,18 +48,6 @@ def _pairs():
     )
 
 
-def _releases():
-    """v2 mends most of what v1 gets wrong."""
-    old = _answers(range(60)).select("question", "answer", "ok", "grader", release=pl.lit("v1"))
-    mended = pl.int_range(60) % 15 > 0
-    new = old.with_columns(
-        ok=pl.col("ok") | mended,
-        grader=pl.when(mended).then(pl.lit("pass")).otherwise("grader"),
-        release=pl.lit("v2"),
-    )
-    return pl.concat([old, new])
-
-
 def _weeks(numbers):
     """100 rows a week, a fifth of them labelled. From the fifth week on, half fail."""
 
@@ -87,12 +78,12 @@ REVIEWS = pl.DataFrame(
 
 
 def write():
+    shutil.copytree(ROOT / _DEMOS, _DEMOS, ignore=shutil.ignore_patterns("__*"))
     _answers(range(60)).write_csv("answers.csv")
     _answers(range(60)).write_ndjson("answers.jsonl")
     _answers(range(1, 62)).write_csv("corrected.csv")
     _answers(range(50, 70)).write_csv("new.csv")
     _pairs().write_csv("pairs.csv")
-    _releases().write_csv("releases.csv")
     _weeks(range(500)).write_csv("weeks.csv")
     _weeks(range(500, 600)).write_csv("week-6.csv")
     REVIEWS.write_csv("reviews.csv")

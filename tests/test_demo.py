@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import polars as pl
 import pytest
 
 from kappalab import properties, scales
@@ -38,7 +37,7 @@ def test_every_type_and_every_job_has_a_demo():
 @pytest.mark.parametrize("demo", DEMOS.values(), ids=DEMOS)
 def test_every_demo_row_has_its_own_id_and_every_cell(demo):
     rows = demo.rows()
-    assert rows.height == rows["id"].n_unique() == pl.read_ndjson(demo.rows_file).height
+    assert rows.height == rows["id"].n_unique()
     assert not any(rows.null_count().row(0))
 
 

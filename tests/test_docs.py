@@ -171,10 +171,12 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("guide", GUIDES)
-def test_a_guide_opens_with_an_example_and_a_picture(guide):
+def test_a_guide_opens_with_an_example_on_the_clones_files_and_a_picture(guide):
     opening = _text(ROOT / f"docs/{guide}.md").partition("\n## ")[0]
     assert "```sh\nkappalab" in opening
     assert "](pictures/" in opening
+    files = re.findall(r"[\w/-]+\.(?:csv|jsonl)", opening)
+    assert [file for file in files if not (ROOT / file).exists()] == []
 
 
 def _missing(pattern, is_there, pages=PAGES):

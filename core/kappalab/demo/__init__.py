@@ -56,12 +56,8 @@ class Demo:
 
     @property
     def rows_file(self) -> Path:
+        """The guides name it. Its columns after the labels are from scripts/record_demo.py."""
         return Path(__file__).with_name(f"{self.key}.jsonl")
-
-    @property
-    def verdicts_file(self) -> Path:
-        """Written by scripts/record_demo.py."""
-        return Path(__file__).with_name(f"{self.key}.verdicts.jsonl")
 
     @property
     def recorded(self) -> list[str]:
@@ -82,8 +78,7 @@ class Demo:
         return judges
 
     def rows(self) -> pl.DataFrame:
-        verdicts = pl.read_ndjson(self.verdicts_file)
-        return pl.read_ndjson(self.rows_file).join(verdicts, on="id", maintain_order="left")
+        return pl.read_ndjson(self.rows_file)
 
 
 _COMPLETE = OwnCheck(
