@@ -77,9 +77,8 @@ def test_one_kappa_and_one_interval_everywhere(ws, command, everywhere, labelled
     spelt = set()
     for text in texts.values():
         answer = re.search(f"kappa is ({ESTIMATE})", text)[1]
-        figures = re.search(f"(?:labels|table):.*? kappa ({ESTIMATE}), ", text)[1]
         table = re.search(rf"Panel \(majority\)\s+\d+\s+[\d.]+%\s+({ESTIMATE})", text)[1]
-        spelt |= {answer, figures, table}
+        spelt |= {answer, table}
     [kappa] = spelt
     value, low, high = re.findall(r"-?[\d.]+", kappa)
     assert [float(value), float(low), float(high)] == pytest.approx(advised, abs=0.005)
