@@ -11,10 +11,11 @@ import numpy as np
 from kappalab.calc.agreement.cautions import cautions, newer_rows, passed_over, swayed
 from kappalab.calc.agreement.confusion import Confusion, Counts, counts_of
 from kappalab.calc.choosing import tuning
-from kappalab.calc.codes import NONE, PENDING, Codes, Mask, decided
+from kappalab.calc.codes import NONE, PENDING, Codes, Mask, decided, only
 from kappalab.calc.context import Context
 from kappalab.calc.deciding import trace
 from kappalab.calc.estimation.estimates import Estimates, interval_of, value_of
+from kappalab.calc.estimation.grouping import design_effect, groups_at
 from kappalab.calc.estimation.uneven_periods import unlabelled_periods
 from kappalab.calc.findings import Findings
 from kappalab.domain import PASS_FAIL, Aggregate, Scale
@@ -181,15 +182,20 @@ def _calibration(findings: Findings, not_blind: Mask | None = None) -> Calibrati
     judges = {name: codes[labelled] for name, codes in findings.verdicts.items()}
     panel = findings.panel_at(labelled)
     blind = np.full(len(labels), True) if not_blind is None else ~not_blind[labelled]
+    groups = groups_at(findings.context.groups, labelled)
     return Calibration(
         *_counts(panel, labels, findings.as_fail()[labelled], scale),
+        effect=design_effect(panel, labels, groups, scale),
         judges={
-            name: Figures(*_counts(codes, labels, findings.as_fail(name)[labelled], scale))
+            name: Figures(
+                *_counts(codes, labels, findings.as_fail(name)[labelled], scale),
+                effect=design_effect(codes, labels, groups, scale),
+            )
             for name, codes in judges.items()
         },
         aggregate=findings.aggregate,
         n_not_blind=int(np.count_nonzero(~blind)),
-        blind=Confusion.of(panel[blind], labels[blind], scale),
+        blind=Confusion.of(panel, only(labels, blind), scale, groups),
         findings=findings,
     )
 

@@ -22,12 +22,18 @@ from kappalab.calc.choosing.grade_maps import GradeMap, grade_map
 from kappalab.calc.choosing.queues import is_lopsided, row_weights
 from kappalab.calc.choosing.thresholds import Thresholds, thresholds
 from kappalab.calc.choosing.tuning import labels_due
-from kappalab.calc.codes import NONE, PENDING, Codes, Mask, decided, only
+from kappalab.calc.codes import NONE, PENDING, Codes, Mask, decided, nothing, only
 from kappalab.calc.context import Context
 from kappalab.calc.deciding.advice import Advice, Assessment, assess
 from kappalab.calc.estimation.annotation import Annotation, annotate, firm_verdicts
 from kappalab.calc.estimation.estimates import Estimates, on_labelled_rows, value_of, weights_at
-from kappalab.calc.estimation.grouping import design_effect, effect_on_mean_gap, widened, wider
+from kappalab.calc.estimation.grouped_table import grouped
+from kappalab.calc.estimation.grouping import (
+    design_effect,
+    design_effects,
+    on_grouped_rows,
+    widened,
+)
 from kappalab.calc.estimation.later_rows import on_later_rows
 from kappalab.calc.estimation.matrices import Floats, Ints, count_cells
 from kappalab.calc.estimation.patterns import complete
@@ -47,6 +53,10 @@ class Findings:
     @property
     def scale(self) -> Scale:
         return self.context.scale
+
+    @property
+    def groups(self) -> Ints | None:
+        return self.context.groups
 
     @property
     def voters(self) -> dict[str, Codes]:
@@ -136,13 +146,13 @@ class Findings:
 
     @cached_property
     def on_labelled_rows(self) -> Estimates:
-        return on_labelled_rows(self.panel, self.labels, self.weights, self.scale)
+        return on_grouped_rows(self.panel, self.labels, self.weights, self.groups, self.scale)
 
     @cached_property
     def held_out(self) -> Estimates:
         """The panel on the held-out labels. Whoever shows it must record that it was read."""
         labels = only(self.labels, ~decided(self.working.labels))
-        return on_labelled_rows(self.panel, labels, self.weights, self.scale)
+        return on_grouped_rows(self.panel, labels, self.weights, self.groups, self.scale)
 
     @cached_property
     def random_sample(self) -> bool:
@@ -168,12 +178,13 @@ class Findings:
 
     @cached_property
     def weights(self) -> Floats | None:
-        weights, strata = None, self.context.strata
-        if self.follow_verdicts:
-            weights = row_weights([*self.evidence, *self._former], self.labels, self.scale)
-        if strata is not None and self.uneven_periods:
-            return by_period(weights, strata, self.labels)
-        return weights
+        strata = self.context.strata if self.uneven_periods else None
+        weights = None if strata is None else by_period(None, strata, self.labels)
+        if not self.follow_verdicts:
+            return weights
+        # Periods differ in their verdicts, so weights made apart would correct for that twice.
+        weights = row_weights([*self.evidence, *self._former], self.labels, self.scale, weights)
+        return weights if strata is None else by_period(weights, strata, self.labels)
 
     @cached_property
     def _assessment(self) -> Assessment:
@@ -188,7 +199,7 @@ class Findings:
             self.context.advisers,
             self.scale,
             self.weights if self.scale.size > 2 or self.uneven_periods else None,
-            self.context.groups,
+            self.groups,
             self._settled,
         )
 
@@ -196,16 +207,16 @@ class Findings:
     def whole_table(self) -> WholeTable:
         table, none = self._assessment.whole_table, Estimates.undefined(NOT_ASKED)
         judges = {n: none if self.is_partial(n) else found for n, found in table.judges.items()}
-        return replace(table, judges=judges)
+        return grouped(replace(table, judges=judges), self.of, self.labels, self.groups, self.scale)
 
     @cached_property
     def label_shares(self) -> Mapping[str, Estimate]:
         """Of each value among all rows, by the labels alone."""
         if not self.verdicts:
             return self.whole_table.shares
-        return whole_table(
-            {}, self.labels, self.aggregate, scale=self.scale, weights=self.weights
-        ).shares
+        table = whole_table({}, self.labels, self.aggregate, scale=self.scale, weights=self.weights)
+        no_verdicts = nothing(len(self.labels))
+        return grouped(table, lambda _: no_verdicts, self.labels, self.groups, self.scale).shares
 
     @property
     def advice(self) -> Advice:
@@ -218,10 +229,10 @@ class Findings:
         if self.is_partial(judge) and not (seen.any() and self.random_sample):
             return Estimates.undefined(NOT_ASKED if judge else HALF_SETTLED)
         found, _ = on_later_rows(self.whole_table, judge, seen, self.random_sample, self.scale)
-        return widened(found, self.design_effect(judge))
+        return widened(found, design_effects(self.of(judge), self.labels, self.groups, self.scale))
 
     def design_effect(self, judge: str | None = None) -> float:
-        return design_effect(self.of(judge), self.labels, self.context.groups, self.scale)
+        return design_effect(self.of(judge), self.labels, self.groups, self.scale)
 
     def kappa(self, judge: str | None = None) -> Estimate | Undefined:
         """The one kappa that is shown of a judge or of the panel: that which advice rests on."""
@@ -238,6 +249,7 @@ class Findings:
             self.context.reviewers,
             labelled if uncounted is None else labelled | uncounted,
             self.scale,
+            self.groups,
         )
 
     @cached_property
@@ -262,7 +274,7 @@ class Findings:
             for name, scores in self.context.scores.items()
         ]
         others = [*self.evidence, *self._former, *firm]
-        return annotate(self.of(judge), self.labels, others, is_open)
+        return annotate(self.of(judge), self.labels, others, is_open, self.groups)
 
     @cached_property
     def best_panel(self) -> BestPanel | Undefined:
@@ -281,6 +293,7 @@ class Findings:
             weight,
             context.teachers,
             self.scale,
+            self.working.weights if self.working.uneven_periods else None,
         )
 
     def _advice_for(self, panel: Candidate) -> Advice:
@@ -318,15 +331,13 @@ class Findings:
         if self._is_owed(one, other):
             return OWED
         working, both = self.working, (self.verdicts[one], self.verdicts[other])
-        return kappa_gap(*both, working.labels, working.weights, self.scale, self.context.groups)
+        return kappa_gap(*both, working.labels, working.weights, self.scale, self.groups)
 
     def mean_gap(self, judge: str | None = None) -> Estimate | Undefined:
-        found = leanings.mean_gap(self.of(judge), self.labels, self.weights, self.scale)
-        effect = effect_on_mean_gap(self.of(judge), self.labels, self.context.groups)
-        return wider(found, effect, 1 - self.scale.size, self.scale.size - 1)
+        return leanings.mean_gap(self.of(judge), self.labels, self.weights, self.groups, self.scale)
 
     def by_class(self, judge: str | None = None) -> list[leanings.ClassFigures]:
-        return leanings.by_class(self.of(judge), self.labels, self.weights, self.scale)
+        return leanings.by_class(self.of(judge), self.labels, self.weights, self.groups, self.scale)
 
     @cached_property
     def biases(self) -> dict[str | None, leanings.Bias]:
@@ -339,7 +350,7 @@ class Findings:
             orders[None] = np.array([combine(one, self.aggregate, self.scale) for one in each])
         return {
             judge: leanings.bias(
-                self.of(judge), orders.get(judge), self.labels, longer, self.weights
+                self.of(judge), orders.get(judge), self.labels, longer, self.weights, self.groups
             )
             for judge in (None, *self.verdicts)
         }
@@ -359,7 +370,7 @@ class Findings:
 
     @cached_property
     def thresholds(self) -> dict[str, Thresholds | Undefined]:
-        groups, weight = self.context.groups, self.context.goal.false_pass_weight
+        groups, weight = self.groups, self.context.goal.false_pass_weight
         labels, weights = self.working.labels, self.working.weights
         return {
             name: thresholds(s.values, s.comparison, labels, groups, weights, weight)
@@ -380,7 +391,13 @@ class Findings:
             column: [
                 (slicing.names[found.code], found)
                 for found in by_slice(
-                    verdicts, labels, slicing.codes, weights, slicing.row_of, scale=self.scale
+                    verdicts,
+                    labels,
+                    slicing.codes,
+                    weights,
+                    slicing.row_of,
+                    scale=self.scale,
+                    groups=self.groups,
                 )
             ]
             for column, slicing in self.context.slicings.items()
@@ -388,7 +405,9 @@ class Findings:
 
     @cached_property
     def trend(self) -> list[TrendPoint]:
-        return trend(self.panel, self.labels, self.context.order, self.weights, self.scale)
+        return trend(
+            self.panel, self.labels, self.context.order, self.weights, self.scale, self.groups
+        )
 
     def to_dict(self) -> dict[str, Any]:
         best, base = self.best_panel, self.baseline

@@ -10,6 +10,8 @@ from benchmarks.tables import simulate
 from kappalab.calc.agreement.panel import combine
 from kappalab.calc.choosing.best_panel import TIE, best_panel
 from kappalab.calc.codes import FAIL, NONE, PASS, PENDING
+from kappalab.calc.context import Context
+from kappalab.calc.findings import Findings
 from kappalab.domain import Aggregate, Undefined
 
 
@@ -106,3 +108,20 @@ def test_of_many_judges_panels_are_made_from_the_best_and_each_is_still_ranked_a
     in_panels = {name for each in found.ranking if each.judges[1:] for name in each.judges}
     assert len(in_panels) == 12
     assert sum(len(each.judges) == 1 for each in found.ranking) == 40
+
+
+def test_a_period_with_most_labels_neither_picks_the_panel_nor_sets_its_kappa():
+    rng, periods = np.random.default_rng(0), np.arange(1800) // 300
+    truth = (rng.random(1800) < 0.5).astype(np.int8)
+    errors = {"early": np.where(periods == 0, 0.01, 0.4), "steady": 0.12}
+    verdicts = {name: truth ^ (rng.random(1800) < rate) for name, rate in errors.items()}
+    labels = np.where(np.arange(1800) % 300 < np.where(periods == 0, 300, 20), truth, np.int8(NONE))
+
+    def findings(*names):
+        kept = {name: verdicts[name] for name in names}
+        return Findings(kept, labels, Aggregate.MAJORITY, Context(strata=periods))
+
+    found = findings("early", "steady").best_panel
+    assert found.best.judges == ("steady",)
+    for each in (each for each in found.ranking if len(each.judges) == 1):
+        assert each.kappa == pytest.approx(findings(*each.judges).kappa().value, abs=0.02)

@@ -8,12 +8,8 @@ import numpy as np
 from kappalab.calc.agreement.confusion import Confusion
 from kappalab.calc.codes import NONE, PENDING, Codes, Mask, decided, only
 from kappalab.calc.estimation.draws import draw_raters
-from kappalab.calc.estimation.estimates import (
-    from_draws,
-    on_labelled_rows,
-    weights_at,
-)
-from kappalab.calc.estimation.grouping import design_effect, wider
+from kappalab.calc.estimation.estimates import from_draws, weights_at
+from kappalab.calc.estimation.grouping import design_effect, groups_at, on_grouped_rows, wider
 from kappalab.calc.estimation.matrices import Floats, Ints, costs_on, kappa_of
 from kappalab.domain import PASS_FAIL, Estimate, Scale, Undefined
 
@@ -77,14 +73,14 @@ def _gain(
     after: Codes,
     labels: Codes,
     weights: Floats | None,
-    clusters: Ints | None,
+    copies: Ints | None,
     scale: Scale,
 ) -> Estimate | Undefined:
-    """Rows of one cluster that agree in both verdicts and label are one piece of evidence, with
+    """Copies that agree in both verdicts and label are one piece of evidence, with
     the weight of them all. That leaves the value as it is, and widens the interval."""
-    if clusters is None or not len(labels):
+    if copies is None or not len(labels):
         return kappa_gap(after, before, labels, weights, scale)
-    alike = np.column_stack([clusters, before, after, labels])
+    alike = np.column_stack([copies, before, after, labels])
     _, first, place = np.unique(alike, axis=0, return_index=True, return_inverse=True)
     joined = np.bincount(place, weights_at(weights, np.arange(len(labels)))).astype(float)
     return kappa_gap(after[first], before[first], labels[first], joined, scale)
@@ -96,17 +92,22 @@ def change(
     labels: Codes,
     among: Mask,
     weights: Floats | None = None,
-    clusters: Ints | None = None,
+    copies: Ints | None = None,
     scale: Scale = PASS_FAIL,
+    groups: Ints | None = None,
 ) -> Comparison:
-    """On the labelled rows `among` these that have a verdict on both sides."""
+    """On the labelled rows `among` these that have a verdict on both sides.
+
+    `copies` numbers the rows that share one verdict. They matter only where no `groups` are named.
+    """
     rows = np.flatnonzero(among & decided(labels))
     before, after = before[rows], after[rows]
     labels = only(labels[rows], decided(before) & decided(after))
     weights = None if weights is None else weights[rows]
+    groups = groups_at(groups, rows)
 
     def agreement(verdicts: Codes) -> Agreement:
-        kappa = on_labelled_rows(verdicts, labels, weights, scale).kappa
+        kappa = on_grouped_rows(verdicts, labels, weights, groups, scale).kappa
         return Agreement(Confusion.of(verdicts, labels, scale), kappa)
 
     pending = (before == PENDING) | (after == PENDING)
@@ -114,7 +115,9 @@ def change(
     return Comparison(
         agreement(before),
         agreement(after),
-        _gain(before, after, labels, weights, None if clusters is None else clusters[rows], scale),
+        _gain(before, after, labels, weights, groups_at(copies, rows), scale)
+        if groups is None
+        else kappa_gap(after, before, labels, weights, scale, groups),
         fixed=rows[decided(labels) & (now < was)].tolist(),
         broken=rows[decided(labels) & (now > was)].tolist(),
         n_pending=int(np.count_nonzero(pending)),

@@ -1,6 +1,6 @@
 """The confusion matrix, and every figure that follows from its counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,8 +9,10 @@ import numpy as np
 from kappalab.calc.codes import FAIL, PASS, Codes, Mask
 from kappalab.calc.estimation.draws import draw_matrices
 from kappalab.calc.estimation.estimates import ALL_ALIKE, NO_LABELS
+from kappalab.calc.estimation.grouping import design_effect, wider
 from kappalab.calc.estimation.matrices import (
     Floats,
+    Ints,
     costs_on,
     count_cells,
     gaps_on,
@@ -67,10 +69,14 @@ class Confusion:
 
     confusion: Counts  # a line for each label, and in it a count for each verdict
     scale: Scale
+    effect: float = field(default=1, kw_only=True, repr=False)  # of the rows' groups, on kappa
 
     @classmethod
-    def of(cls, verdicts: Codes, labels: Codes, scale: Scale = PASS_FAIL) -> Self:
-        return cls(counts_of(verdicts, labels, scale), scale)
+    def of(
+        cls, verdicts: Codes, labels: Codes, scale: Scale = PASS_FAIL, groups: Ints | None = None
+    ) -> Self:
+        effect = design_effect(verdicts, labels, groups, scale)
+        return cls(counts_of(verdicts, labels, scale), scale, effect=effect)
 
     @cached_property
     def cells(self) -> Floats:
@@ -100,7 +106,7 @@ class Confusion:
     def kappa_estimate(self) -> Estimate | Undefined:
         """Kappa with a 95 % interval: its spread over `draw_matrices`.
 
-        It assumes that the labelled rows were drawn at random and independently.
+        It assumes that the labelled rows, or their groups, were drawn at random.
         """
         if self.n_labeled == 0:
             return NO_LABELS
@@ -108,7 +114,8 @@ class Confusion:
             return ALL_ALIKE
         draws = kappa_of(draw_matrices(self.cells[None], self.scale), costs_on(self.scale))
         low, high = np.nanquantile(draws, [0.025, 0.975])
-        return Estimate(value, min(float(low), value), max(float(high), value), self.n_labeled)
+        found = Estimate(value, min(float(low), value), max(float(high), value), self.n_labeled)
+        return wider(found, self.effect, -1, 1)
 
     @property
     def kappa_interval(self) -> tuple[float, float] | None:

@@ -19,11 +19,13 @@ from kappalab.calc.agreement.people import (
     crossed,
     draw_rows,
     draw_votes,
+    influence,
 )
 from kappalab.calc.codes import Codes, Mask, decided
 from kappalab.calc.deciding.advice import CLOSE
 from kappalab.calc.estimation.draws import prior_rows
 from kappalab.calc.estimation.estimates import from_draws, json_of
+from kappalab.calc.estimation.grouping import effect_of, groups_at, wider
 from kappalab.calc.estimation.matrices import Floats, Ints, costs_on, kappa_of
 from kappalab.domain import Estimate, Scale, Undefined
 
@@ -80,21 +82,31 @@ def _draw(votes: Ints, rater: Codes, n_others: int, scale: Scale) -> tuple[Ints,
     return kinds[:, :-1], count_votes(kinds[None, :, -1], scale), amounts
 
 
-def _stand_in(votes: Ints, verdicts: Codes, scale: Scale) -> StandIn:
+def _estimate(
+    draws: Floats, by_row: Floats, groups: Ints | None, most: float = 1
+) -> Estimate | Undefined:
+    """Of a figure from `-most` to `most`, given each row's influence on it."""
+    return wider(from_draws(draws, len(by_row)), effect_of(by_row, groups), -most, most)
+
+
+def _stand_in(votes: Ints, verdicts: Codes, groups: Ints | None, scale: Scale) -> StandIn:
     kinds, said, amounts = _draw(votes, verdicts, 2, scale)
     judge = kappa_of(crossed(amounts, kinds, said), costs_on(scale))
     person = kappa_of(coincidences(amounts, kinds), costs_on(scale))
-    return StandIn(from_draws(judge, len(votes)), from_draws(judge - person, len(votes)))
+    on_judge, on_person = influence(votes, verdicts, scale), influence(votes, None, scale)
+    gap = _estimate(judge - person, on_judge - on_person, groups, 2)
+    return StandIn(_estimate(judge, on_judge, groups), gap)
 
 
-def _seat(votes: Ints, labels: Codes, panel: Codes, scale: Scale) -> Seat:
-    own = decided(labels)
+def _seat(votes: Ints, labels: Codes, panel: Codes, groups: Ints | None, scale: Scale) -> Seat:
+    own = np.flatnonzero(decided(labels))
     remaining = (votes - count_votes(labels[None], scale))[own]
 
     def against_them(rater: Codes) -> Estimate | Undefined:
         kinds, said, amounts = _draw(remaining, rater[own], 1, scale)
         cells = crossed(amounts, kinds / kinds.sum(axis=1, keepdims=True), said)
-        return from_draws(kappa_of(cells, costs_on(scale)), len(remaining))
+        by_row = influence(remaining, rater[own], scale)
+        return _estimate(kappa_of(cells, costs_on(scale)), by_row, groups_at(groups, own))
 
     return Seat(len(remaining), against_them(labels), against_them(panel))
 
@@ -127,16 +139,19 @@ def baseline(
     if not usable.any():
         return None
     votes, panel = people.votes[usable], panel[rows][usable]
-    scale = people.scale
+    scale, groups = people.scale, groups_at(people.groups, np.flatnonzero(usable))
     kinds, amounts = draw_votes(votes, scale)
-    of_panel = _stand_in(votes, panel, scale)
+    pooled = kappa_of(coincidences(amounts, kinds), costs_on(scale))
+    of_panel = _stand_in(votes, panel, groups, scale)
     return HumanBaseline(
         n_rows=len(votes),
-        people=from_draws(kappa_of(coincidences(amounts, kinds), costs_on(scale)), len(votes)),
+        people=_estimate(pooled, influence(votes, None, scale), groups),
         panel=of_panel,
-        judges={name: _stand_in(votes, codes[usable], scale) for name, codes in judges.items()},
+        judges={
+            name: _stand_in(votes, codes[usable], groups, scale) for name, codes in judges.items()
+        },
         reviewers={
-            name: _seat(votes, labels[usable], panel, scale)
+            name: _seat(votes, labels[usable], panel, groups, scale)
             for name, labels in people.labels.items()
             if decided(labels[usable]).any()
         },

@@ -16,31 +16,26 @@ from kappalab.calc.estimation.estimates import (
     value_of,
     weights_at,
 )
+from kappalab.calc.estimation.grouping import effect_of, groups_at, wider
 from kappalab.calc.estimation.matrices import Floats, Ints, mean_gap_of, ratio
 from kappalab.domain import Estimate, Scale, Undefined
 
 _ONE_ORDER = Undefined("no row has a verdict in both orders")
 _NO_SIDE = Undefined("no side was chosen on a row whose sides differ in length")
+_NO_VERDICT, _NO_LABEL = Undefined("no verdict is of it"), Undefined("no label is of it")
 _CLEAR_LEAN = 0.1  # from an even share; a smaller lean is seldom why a judge disagrees
 
 
-def _drawn(
-    verdicts: Codes, labels: Codes, weights: Floats | None, scale: Scale
-) -> tuple[Floats, int]:
-    rows = np.flatnonzero(decided(verdicts) & decided(labels))
-    if not len(rows):
-        return np.zeros((1, scale.size, scale.size)), 0
-    return draw_raters([verdicts[rows]], labels[rows], weights_at(weights, rows), scale)[0], len(
-        rows
-    )
-
-
 def mean_gap(
-    verdicts: Codes, labels: Codes, weights: Floats | None, scale: Scale
+    verdicts: Codes, labels: Codes, weights: Floats | None, groups: Ints | None, scale: Scale
 ) -> Estimate | Undefined:
     """Verdict less label, in grades. It assumes that the weighted rows are a random sample."""
-    cells, n_rows = _drawn(verdicts, labels, weights, scale)
-    return from_draws(mean_gap_of(cells, scale), n_rows, NO_LABELS)
+    if not len(rows := np.flatnonzero(decided(verdicts) & decided(labels))):
+        return NO_LABELS
+    [cells] = draw_raters([verdicts[rows]], labels[rows], weights_at(weights, rows), scale)
+    found = from_draws(mean_gap_of(cells, scale), len(rows), NO_LABELS)
+    effect = effect_of(verdicts[rows].astype(float) - labels[rows], groups_at(groups, rows))
+    return wider(found, effect, 1 - scale.size, scale.size - 1)
 
 
 @dataclass(frozen=True)
@@ -57,29 +52,35 @@ class ClassFigures:
 
 
 def share(
-    hits: Mask, among: Mask, weights: Floats | None, otherwise: Undefined
+    hits: Mask,
+    among: Mask,
+    weights: Floats | None,
+    otherwise: Undefined,
+    groups: Ints | None = None,
 ) -> Estimate | Undefined:
     if not len(rows := np.flatnonzero(among)):
         return otherwise
     [is_hit], amounts = draw_weighted(
         [hits[rows].astype(np.int8)], [2], weights_at(weights, rows), DRAWS
     )
-    return from_draws(amounts @ is_hit / amounts.sum(axis=1), len(rows), otherwise)
+    found = from_draws(amounts @ is_hit / amounts.sum(axis=1), len(rows), otherwise)
+    return wider(found, effect_of(hits[rows].astype(float), groups_at(groups, rows)), 0, 1)
 
 
 def by_class(
-    verdicts: Codes, labels: Codes, weights: Floats | None, scale: Scale
+    verdicts: Codes, labels: Codes, weights: Floats | None, groups: Ints | None, scale: Scale
 ) -> list[ClassFigures]:
     """Each share has a prior of its own, one row right and one wrong."""
     rows = np.flatnonzero(decided(verdicts) & decided(labels))
     verdicts, labels, weights = verdicts[rows], labels[rows], weights_at(weights, rows)
+    groups = groups_at(groups, rows)
     return [
         ClassFigures(
             value,
             int(np.count_nonzero(labels == code)),
             int(np.count_nonzero(verdicts == code)),
-            share(labels == code, verdicts == code, weights, Undefined("no verdict is of it")),
-            share(verdicts == code, labels == code, weights, Undefined("no label is of it")),
+            share(labels == code, verdicts == code, weights, _NO_VERDICT, groups),
+            share(verdicts == code, labels == code, weights, _NO_LABEL, groups),
         )
         for code, value in enumerate(scale.values)
     ]
@@ -130,18 +131,23 @@ def _is_clear(lead: Estimate | Undefined, least: float) -> bool:
     )
 
 
-def _by_order(first: Codes, swapped: Codes) -> list[Estimate | Undefined]:
+def _of_orders(one: Codes | Ints, other: Codes | Ints) -> Floats:
+    """For each row: whether it is consistent, its share for the first position, and that lead."""
+    shown_first = np.mean([one == SIDE_A, other == SIDE_B], axis=0)
+    shown_second = np.mean([one == SIDE_B, other == SIDE_A], axis=0)
+    return np.array([one == other, shown_first, shown_first - shown_second])
+
+
+def _by_order(first: Codes, swapped: Codes, groups: Ints | None) -> list[Estimate | Undefined]:
     rows = np.flatnonzero(decided(first) & decided(swapped))
     if not len(rows):
         return [_ONE_ORDER] * 3
-    (one, other), amounts = draw_weighted(
-        [first[rows], swapped[rows]], [3, 3], np.ones(len(rows)), DRAWS
-    )
-    shown_first = np.mean([one == SIDE_A, other == SIDE_B], axis=0)
-    shown_second = np.mean([one == SIDE_B, other == SIDE_A], axis=0)
+    first, swapped, groups = first[rows], swapped[rows], groups_at(groups, rows)
+    kinds, amounts = draw_weighted([first, swapped], [3, 3], np.ones(len(rows)), DRAWS)
     shares = amounts / amounts.sum(axis=1, keepdims=True)
-    figures = (one == other, shown_first, shown_first - shown_second)
-    return [from_draws((shares @ figure).round(12), len(rows), _ONE_ORDER) for figure in figures]
+    found = (from_draws((shares @ f).round(12), len(rows), _ONE_ORDER) for f in _of_orders(*kinds))
+    each = zip(found, _of_orders(first, swapped), (0, 0, -1), strict=True)
+    return [wider(figure, effect_of(by_row, groups), least, 1) for figure, by_row, least in each]
 
 
 def _for_longer(codes: Codes, longer: Codes) -> Codes:
@@ -150,7 +156,17 @@ def _for_longer(codes: Codes, longer: Codes) -> Codes:
     return np.where(decided(codes), turned, codes).astype(np.int8)
 
 
-def _longer_lead(verdicts: Codes, labels: Codes, weights: Floats | None) -> Estimate | Undefined:
+def _on_longer_rate(codes: Codes) -> Floats:
+    """Each row's influence."""
+    is_side, is_longer = codes != TIE, codes == SIDE_A
+    n_sides = max(np.count_nonzero(is_side), 1)
+    influence: Floats = (is_longer - is_side * is_longer.sum() / n_sides) * len(codes) / n_sides
+    return influence
+
+
+def _longer_lead(
+    verdicts: Codes, labels: Codes, weights: Floats | None, groups: Ints | None
+) -> Estimate | Undefined:
     rows = np.flatnonzero(decided(verdicts) & decided(labels))
     if not len(rows):
         return NO_LABELS
@@ -161,25 +177,32 @@ def _longer_lead(verdicts: Codes, labels: Codes, weights: Floats | None) -> Esti
     def rate(codes: Ints) -> Floats:
         return ratio(amounts @ (codes == SIDE_A), amounts @ (codes != TIE))
 
-    return from_draws(rate(kinds[0]) - rate(kinds[1]), len(rows), _NO_SIDE)
+    found = from_draws(rate(kinds[0]) - rate(kinds[1]), len(rows), _NO_SIDE)
+    influence = _on_longer_rate(verdicts[rows]) - _on_longer_rate(labels[rows])
+    return wider(found, effect_of(influence, groups_at(groups, rows)), -1, 1)
 
 
 def bias(
-    verdicts: Codes, orders: Codes | None, labels: Codes, longer: Codes, weights: Floats | None
+    verdicts: Codes,
+    orders: Codes | None,
+    labels: Codes,
+    longer: Codes,
+    weights: Floats | None,
+    groups: Ints | None,
 ) -> Bias:
     """`orders` are its verdicts with side A shown first, and with B; `longer` is each row's longer
-    side. It assumes independent rows, and that the weighted labels are a random sample."""
+    side. It assumes that the weighted labels are a random sample."""
     first, swapped = (verdicts[:0], verdicts[:0]) if orders is None else orders
     verdicts, labels = _for_longer(verdicts, longer), _for_longer(labels, longer)
-    consistency, first_rate, first_lead = _by_order(first, swapped)
+    consistency, first_rate, first_lead = _by_order(first, swapped, groups)
     return Bias(
         int(np.count_nonzero(decided(first) & decided(swapped))),
         consistency,
         first_rate,
         first_lead,
-        share(verdicts == SIDE_A, decided(verdicts) & (verdicts != TIE), None, _NO_SIDE),
-        share(labels == SIDE_A, decided(labels) & (labels != TIE), weights, _NO_SIDE),
-        _longer_lead(verdicts, labels, weights),
+        share(verdicts == SIDE_A, decided(verdicts) & (verdicts != TIE), None, _NO_SIDE, groups),
+        share(labels == SIDE_A, decided(labels) & (labels != TIE), weights, _NO_SIDE, groups),
+        _longer_lead(verdicts, labels, weights, groups),
     )
 
 

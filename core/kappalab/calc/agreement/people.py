@@ -15,6 +15,7 @@ from kappalab.calc.codes import Codes, Mask, decided, differ, nothing, only
 from kappalab.calc.deciding.advice import FEWEST_LABELS
 from kappalab.calc.estimation.draws import n_draws, prior_rows
 from kappalab.calc.estimation.estimates import from_draws, interval_of, value_of
+from kappalab.calc.estimation.grouping import effect_of, groups_at, influence_on_kappa, wider
 from kappalab.calc.estimation.matrices import Floats, Ints, costs_on, ratio
 from kappalab.domain import PASS_FAIL, Estimate, Scale, Undefined
 
@@ -93,7 +94,19 @@ def coincidences(amounts: Floats, votes: Ints) -> Floats:
     return cells
 
 
-def alpha(votes: Ints, scale: Scale = PASS_FAIL) -> Estimate | Undefined:
+def influence(votes: Ints, rater: Codes | None, scale: Scale) -> Floats:
+    """Each row's, on the kappa of its votes against a rater or, with None, against each other."""
+    n_votes, costs = votes.sum(axis=1), costs_on(scale)
+    shares = votes / n_votes[:, None]
+    others = shares if rater is None else np.eye(scale.size)[rater]
+    paid = (shares @ costs * others).sum(axis=1)
+    by_chance = shares @ costs @ others.mean(axis=0) + others @ costs @ shares.mean(axis=0)
+    return influence_on_kappa(paid * n_votes / (n_votes - 1) if rater is None else paid, by_chance)
+
+
+def alpha(
+    votes: Ints, scale: Scale = PASS_FAIL, groups: Ints | None = None
+) -> Estimate | Undefined:
     """Krippendorff's alpha on the votes of rows with two labels or more: ordinal for grades, else
     nominal."""
     if not len(votes):
@@ -106,7 +119,8 @@ def alpha(votes: Ints, scale: Scale = PASS_FAIL) -> Estimate | Undefined:
         costs = (ranks[:, :, None] - ranks[:, None]) ** 2
     by_chance = (totals[:, :, None] * totals[:, None] * costs).sum(axis=(1, 2))
     seen = (cells * costs).sum(axis=(1, 2)) * totals.sum(axis=1) * (n - 1) / n
-    return from_draws(1 - ratio(seen, by_chance), len(votes), ALL_THE_SAME)
+    found = from_draws(1 - ratio(seen, by_chance), len(votes), ALL_THE_SAME)
+    return wider(found, effect_of(influence(votes, None, scale), groups), -1, 1)
 
 
 def can_decide(votes: Ints) -> bool:
@@ -122,18 +136,25 @@ class People:
     rows: Ints
     labels: Mapping[str, Codes]  # on `rows`
     votes: Ints  # on `rows`, from `count_votes`
-    n_ties: int  # rows that have no label, for want of a majority and a ruling
+    tied: Ints  # the rows that have no label, for want of a majority and a ruling
     scale: Scale
+    groups: Ints | None  # on `rows`
+
+    @property
+    def n_ties(self) -> int:
+        return len(self.tied)
 
     @cached_property
     def alpha(self) -> Estimate | Undefined:
-        return alpha(self.votes, self.scale)
+        return alpha(self.votes, self.scale, self.groups)
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], Confusion]:
         """Those who have a row in common."""
         every = {
-            (one, other): Confusion.of(self.labels[one], self.labels[other], self.scale)
+            (one, other): Confusion.of(
+                self.labels[one], self.labels[other], self.scale, self.groups
+            )
             for one, other in combinations(self.labels, 2)
         }
         return {pair: found for pair, found in every.items() if found.n_labeled}
@@ -164,7 +185,10 @@ class People:
 
 
 def people(
-    reviewers: Mapping[str, Codes], settled: Mask, scale: Scale = PASS_FAIL
+    reviewers: Mapping[str, Codes],
+    settled: Mask,
+    scale: Scale = PASS_FAIL,
+    groups: Ints | None = None,
 ) -> People | None:
     """None unless two have given labels. `settled` marks the rows that have a label in the end."""
     sizes = {name: int(np.count_nonzero(decided(labels))) for name, labels in reviewers.items()}
@@ -173,6 +197,6 @@ def people(
         return None
     rows = np.flatnonzero(sum(decided(reviewers[name]).astype(np.int16) for name in sizes) > 1)
     labels = {name: reviewers[name][rows] for name in sizes}
-    n_ties = int(np.count_nonzero(are_disputed(labels.values(), len(rows)) & ~settled[rows]))
+    tied = rows[are_disputed(labels.values(), len(rows)) & ~settled[rows]]
     votes = count_votes(np.stack(list(labels.values())), scale)
-    return People(sizes, rows, labels, votes, n_ties, scale)
+    return People(sizes, rows, labels, votes, tied, scale, groups_at(groups, rows))

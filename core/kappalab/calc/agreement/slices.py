@@ -9,13 +9,8 @@ import numpy as np
 
 from kappalab.calc.agreement.leanings import share
 from kappalab.calc.codes import Codes, Mask, decided
-from kappalab.calc.estimation.estimates import (
-    NO_PASS_FAIL,
-    Estimates,
-    json_of,
-    on_labelled_rows,
-    weights_at,
-)
+from kappalab.calc.estimation.estimates import NO_PASS_FAIL, Estimates, json_of, weights_at
+from kappalab.calc.estimation.grouping import groups_at, likeness, most_effect, on_grouped_rows
 from kappalab.calc.estimation.matrices import Floats, Ints
 from kappalab.domain import PASS_FAIL, Estimate, Scale, Undefined
 
@@ -71,11 +66,17 @@ def quantile_bins(numbers: Floats, n_bins: int = 4) -> Bins:
 
 
 def _flags(
-    parts: Mapping[int, Ints], wrong: Floats, weights: Floats, are_two_halves: bool, level: float
+    parts: Mapping[int, Ints],
+    wrong: Floats,
+    weights: Floats,
+    groups: Ints | None,
+    are_two_halves: bool,
+    level: float,
 ) -> dict[int, Gap]:
     """Fisher's exact test of each part against the other rows, under Holm's correction.
 
-    Weighted rows enter as the fewer plain rows that would be as precise (a design effect).
+    Weighted or grouped rows enter as the fewer plain rows that would be as precise (a design
+    effect). A part that cuts across the groups loses nothing by them.
     """
     if not 0 < wrong.sum() < len(wrong):
         return {}
@@ -85,11 +86,20 @@ def _flags(
     spread = (weights * (wrong - rate)) ** 2 / (rate * (1 - rate))
     weights = weights * weights.sum() / max(spread.sum(), (weights**2).sum())
     all_errors, all_rows = weights @ wrong, weights.sum()
+    alike = 0 if groups is None else likeness(wrong, groups)
+
+    def effect(part: Ints) -> float:
+        if groups is None:
+            return 1
+        is_in = np.bincount(part, minlength=len(wrong))
+        return 1 + alike * (most_effect(groups, is_in - is_in.mean()) - 1)
+
     tests = []
     for code, part in parts.items():
         if min(len(part), len(wrong) - len(part)) >= FEWEST_TO_TEST:
             errors, total = weights[part] @ wrong[part], weights[part].sum()
-            counts = np.rint([[errors, total], [all_errors - errors, all_rows - total]]).astype(int)
+            amounts = np.array([[errors, total], [all_errors - errors, all_rows - total]])
+            counts = np.rint(amounts / effect(part)).astype(int)
             counts[:, 1] -= counts[:, 0]
             gap = Gap.WORSE if errors / total > rate else Gap.BETTER
             tests.append((float(fisher_exact(counts).pvalue), code, gap))
@@ -102,6 +112,14 @@ def _flags(
     return flags
 
 
+def _are_groups(codes: Ints, groups: Ints) -> bool:
+    """Whether each slice lies within one group. What that group's rows have in common is then the
+    slice's own trait, and no noise."""
+    of_slice = np.zeros(codes.max(initial=0) + 1, np.intp)
+    of_slice[codes] = groups
+    return bool((of_slice[codes] == groups).all())
+
+
 def by_slice(
     verdicts: Codes,
     labels: Codes,
@@ -110,15 +128,18 @@ def by_slice(
     row_of: Ints | None = None,
     level: float = FALSE_FLAGS,
     scale: Scale = PASS_FAIL,
+    groups: Ints | None = None,
 ) -> list[Slice]:
     """A `Slice` for each code that occurs, in rising order. A negative code is in no slice.
 
     There is a code for each row or, where a row can be in several slices, for each of `row_of`.
-    It assumes independent rows, and that the labelled ones, once weighted, are a random sample.
+    It assumes that the labelled rows, once weighted, are a random sample.
     """
     row_of = np.arange(len(codes)) if row_of is None else row_of
     codes, row_of = codes[codes >= 0], row_of[codes >= 0]
     found, sizes = np.unique(codes, return_counts=True)
+    if groups is not None and _are_groups(codes, groups[row_of]):
+        groups = None
 
     def rows_by_slice(among: Mask) -> dict[int, Ints]:
         members = np.flatnonzero(among[row_of])
@@ -133,6 +154,7 @@ def by_slice(
         {code: np.searchsorted(rows, part) for code, part in parts.items()},
         (verdicts[rows] != labels[rows]).astype(float),
         weights_at(weights, rows),
+        groups_at(groups, rows),
         len(filled) == 2 and sum(filled) == len(rows),
         level,
     )
@@ -142,9 +164,15 @@ def by_slice(
             code,
             size,
             len(part),
-            on_labelled_rows(verdicts[part], labels[part], weights_at(weights, part), scale),
+            on_grouped_rows(
+                verdicts[part],
+                labels[part],
+                weights_at(weights, part),
+                groups_at(groups, part),
+                scale,
+            ),
             flags.get(code),
-            _pass_rate(labels, labelled[code], weights, scale),
+            _pass_rate(labels, labelled[code], weights, groups, scale),
             judged.get(code),
         )
         for (code, part), size in zip(parts.items(), sizes.tolist(), strict=True)
@@ -160,10 +188,10 @@ def _passed(verdicts: Codes, codes: Ints, scale: Scale) -> dict[int, float]:
 
 
 def _pass_rate(
-    labels: Codes, rows: Ints, weights: Floats | None, scale: Scale
+    labels: Codes, rows: Ints, weights: Floats | None, groups: Ints | None, scale: Scale
 ) -> Estimate | Undefined:
     """Of a slice's rows and of later ones like them, from those that are labelled."""
     if scale.cut is None:
         return NO_PASS_FAIL
-    given = labels[rows]
-    return share(given >= scale.cut, decided(given), weights_at(weights, rows), _UNLABELLED)
+    given, weights, groups = labels[rows], weights_at(weights, rows), groups_at(groups, rows)
+    return share(given >= scale.cut, decided(given), weights, _UNLABELLED, groups)

@@ -134,13 +134,15 @@ def best_panel(
     false_pass_weight: float = 1.0,
     teachers: Mapping[str, Sequence[str]] | None = None,
     scale: Scale = PASS_FAIL,
+    weights: Floats | None = None,
 ) -> BestPanel | Undefined:
     """Rank panels by Cohen's weighted kappa, and cross-validate the whole of that choice.
 
     Panels are scored on the table as `pattern_model` completes it or, with more than two values or
     a pending judge, on the labelled rows that all have judged, under `row_weights`. Both assume
-    that rows were chosen by `verdicts` and `chosen_by` alone. A judge's `teachers` count in the
-    size and the cost of every panel that it is in.
+    that rows were chosen by `verdicts` and `chosen_by` alone. Where they were not, give the
+    `weights` that undo the choice: as in `whole_table`, the labelled rows then count by those. A
+    judge's `teachers` count in the size and the cost of every panel that it is in.
     """
     rows = np.flatnonzero(decided(labels))
     names = [
@@ -158,11 +160,12 @@ def best_panel(
 
     usable = nothing(len(labels))
     usable[rows] = labels[rows]
-    weights = row_weights([*judges, *others], usable, scale)
+    by_model = weights is None and scale.size == 2 and all(map(is_complete, judges))
+    weights = row_weights([*judges, *others], usable, scale) if weights is None else weights
     folds = split(rows, groups)
     pairs = [] if isinstance(folds, Undefined) else folds
     samples = [rows, *(train for train, _ in pairs)]
-    if scale.size == 2 and all(map(is_complete, judges)):
+    if by_model:
         patterns = find_patterns([*judges, *others], labels)
         tables = np.array([_completed(patterns.labelled(sample, labels)) for sample in samples])
     else:

@@ -112,16 +112,22 @@ def is_lopsided(judges: Sequence[Codes], labels: Codes, scale: Scale = PASS_FAIL
     return False
 
 
-def row_weights(judges: Iterable[Codes], labels: Codes, scale: Scale = PASS_FAIL) -> Floats:
+def row_weights(
+    judges: Iterable[Codes], labels: Codes, scale: Scale = PASS_FAIL, so_far: Floats | None = None
+) -> Floats:
     """How many rows each labelled row stands for, and 0 for the others.
 
     This is inverse probability weighting. A pattern's chance of being labelled is its own share of
     labelled rows, shrunk towards that of its kind, and each kind's weights add up to its rows. It
-    assumes that rows were chosen by the verdicts of `judges` alone, dropped ones included.
+    assumes that rows were chosen by the verdicts of `judges` alone, dropped ones included, but for
+    what the weights `so_far` undo. Only the rest is then made up for.
     """
     patterns = find_patterns(complete(judges), labels)
     kinds = _kinds(patterns.verdicts, len(patterns.n_rows), scale)
-    n_labels = patterns.n_labels
+    rows, n_labels = np.flatnonzero(decided(labels)), patterns.n_labels
+    if so_far is not None:
+        so_far = so_far / so_far[rows].mean()
+        n_labels = patterns.count(rows, so_far)
 
     def of_kind(amounts: Floats | Ints) -> Floats:
         return np.maximum(np.bincount(kinds, amounts)[kinds], 1.0)
@@ -129,4 +135,8 @@ def row_weights(judges: Iterable[Codes], labels: Codes, scale: Scale = PASS_FAIL
     rows_a_label = of_kind(patterns.n_rows) / of_kind(n_labels)
     weights = (patterns.n_rows + _KIND_LABELS * rows_a_label) / (n_labels + _KIND_LABELS)
     weights *= of_kind(patterns.n_rows) / of_kind(weights * n_labels)
-    return np.where(decided(labels), weights[patterns.of_row], 0.0)
+    return (
+        np.where(decided(labels), weights[patterns.of_row], 0.0)
+        if so_far is None
+        else so_far * weights[patterns.of_row]
+    )

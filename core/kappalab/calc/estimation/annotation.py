@@ -9,7 +9,9 @@ from kappalab.calc.agreement.cautions import FEW_OF_A_KIND, KAPPA_NEAR_ZERO
 from kappalab.calc.codes import FAIL, NONE, PASS, Codes, Mask, decided, only
 from kappalab.calc.deciding.advice import FEWEST_LABELS
 from kappalab.calc.estimation.estimates import ALL_ALIKE, summarise
-from kappalab.calc.estimation.matrices import Floats, costs_on, kappa_of, ratio
+from kappalab.calc.estimation.grouped_table import most_on_table
+from kappalab.calc.estimation.grouping import design_effects, wider
+from kappalab.calc.estimation.matrices import Floats, Ints, costs_on, kappa_of, ratio
 from kappalab.calc.estimation.pattern_model import TAIL, draw_tables, expected_passes
 from kappalab.calc.estimation.patterns import Patterns, complete, find_patterns, is_complete
 from kappalab.domain import PASS_FAIL, Estimate, Undefined
@@ -62,7 +64,11 @@ def _share_wrong(patterns: Patterns, values: Codes, matrices: Floats) -> Floats:
 
 
 def annotate(
-    verdicts: Codes, labels: Codes, others: Iterable[Codes], is_open: Mask
+    verdicts: Codes,
+    labels: Codes,
+    others: Iterable[Codes],
+    is_open: Mask,
+    groups: Ints | None = None,
 ) -> Annotation | Undefined:
     """Fill the open rows with `verdicts`, where `pattern_model` expects them to be right.
 
@@ -80,6 +86,8 @@ def annotate(
 
     n_labels = int(np.count_nonzero(decided(verdicts) & decided(labels)))
     kappa = summarise(kappa_of(of_all, costs_on(PASS_FAIL)), n_labels, ALL_ALIKE, tail=TAIL)
+    most = None if groups is None else most_on_table(labels, groups)
+    kappa = wider(kappa, design_effects(verdicts, labels, groups, PASS_FAIL, most)[0], -1, 1)
     # Of such a judge's patterns, those that look safe are mostly lucky.
     if isinstance(kappa, Undefined) or kappa.low < KAPPA_NEAR_ZERO:
         return Undefined(
@@ -89,12 +97,12 @@ def annotate(
     by_row = only(values[patterns.of_row], is_open)
     unfilled = Undefined("no row is filled")
     draws = _share_wrong(patterns, values, of_values)
+    _, effect, *_ = design_effects(values[patterns.of_row], labels, groups, PASS_FAIL, most)
+    error = wider(summarise(draws, n_labels, unfilled, tail=TAIL), effect, 0, 1)
     return Annotation(
         values=by_row,
         errors=np.where(decided(by_row), errors[patterns.of_row], np.nan),
-        error=summarise(draws, n_labels, unfilled, tail=TAIL)
-        if decided(by_row).any()
-        else unfilled,
+        error=error if decided(by_row).any() else unfilled,
         n_open=int(np.count_nonzero(is_open)),
         n_labels=n_labels,
     )

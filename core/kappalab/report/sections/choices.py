@@ -81,11 +81,13 @@ def best_panel(report: Report) -> list[Section]:
     lines = [_line(o, calibration.scale, with_costs) for o in (offers.leaders if offers else ())]
     if wording.has_grades(calibration.scale) and len(best.best.judges) > 1:
         answer.insert(1, wording.aggregate_meaning(best.best.aggregate, calibration.scale))
+    by_period = " Each period counts by its rows, and its labels are assumed to be random."
     section = Section(
         question,
         answer,
         "Ranked with no new call; of panels that nearly tie, the smaller and cheaper comes first. "
         "The table's figures come from the labels that made the choice, which favours the winner."
+        + by_period * calibration.findings.working.uneven_periods
         + _terms(calibration),
         tables=[lines],
     )

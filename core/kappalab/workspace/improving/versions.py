@@ -219,9 +219,9 @@ def compare(
     # One set of weights for both sides, from whichever verdicts cover the whole table.
     both = {f"{n} {name}": codes for n in (0, 1) for name, codes in sides[n].verdicts.items()}
     weights = Findings(both, counted, before.check.panel.aggregate, before.context).weights
-    return change(
-        one, other, counted, among, weights, _clusters(ws, after.check), after.check.panel.scale
-    )
+    related = _groups(ws, after)
+    copies = _copies(ws, after.check) if related is None else None
+    return change(one, other, counted, among, weights, copies, after.check.panel.scale, related)
 
 
 @owner_only
@@ -242,12 +242,17 @@ def compare_held_out(
     return compare(ws, before, after, judges, among), use
 
 
-def _clusters(ws: Workspace, check: Check) -> Ints | None:
-    """Rows that are no independent evidence: a group, or else rows that share one verdict because
-    a judge cannot tell them apart."""
-    rows = ws.rows(check.dataset)
-    if group := (check.hold_out and check.hold_out.group_column) or check.goal.group_column:
+def _groups(ws: Workspace, now: Evaluation) -> Ints | None:
+    """Those that rows were held out by, or else the check's."""
+    rows, rule = ws.rows(now.check.dataset), now.check.hold_out
+    if group := rule and rule.group_column:
         return rows.remember(("groups", group), lambda: groups(rows.whole([group]).to_series()))
+    return now.context.groups
+
+
+def _copies(ws: Workspace, check: Check) -> Ints | None:
+    """Rows that share one verdict, because a judge cannot tell them apart."""
+    rows = ws.rows(check.dataset)
     if columns := judged_columns(ws, check):
         return rows.remember(("equal rows", columns), lambda: groups(rows.cell_hashes(columns)))
     return None
