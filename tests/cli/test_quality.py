@@ -87,6 +87,45 @@ def test_a_pairwise_check_gives_a_win_rate():
     rates = {name: it["quality"]["value"] for name, it in found.to_dict()["systems"].items()}
     assert rates == pytest.approx({"x": 0.7, "y": 0.3})
     assert found.answer.startswith("x is better: by 40 points")
+    assert "assumed that one system made all of" in found._repr_html_()
+
+
+def by_sides(system=None, **makers):
+    rows = pl.DataFrame({"out_a": "a", "out_b": "b", "winner": ["A", "A", "B"] * 10})
+    rows = rows.with_columns(pl.Series(name, list(cells) * 15) for name, cells in makers.items())
+    pair = ["out_a", "out_b"]
+    return kappalab.compare_systems(rows, "winner", scale="pairwise", pair=pair, system=system)
+
+
+@pytest.mark.parametrize(
+    ("system", "makers", "said"),
+    [
+        (None, {"model_a": "pq", "model_b": "qp"}, '"model_a" names 2 systems and "model_b" names'),
+        (None, {"out_a_llm": "pp", "out_b_llm": "qr"}, 'column "out_b_llm" names 2 systems. Load'),
+        ("system1", {"system1": "pq", "system2": "rs"}, 'column "system2" names 2 systems. Load'),
+        ("model_b", {"model_a": "pp", "model_b": "rs"}, 'column "model_b" names 2 systems. Load'),
+    ],
+)
+def test_no_side_wins_where_its_system_changes_from_row_to_row(system, makers, said):
+    with pytest.raises(kappalab.InputError, match=said):
+        by_sides(system, **makers)
+
+
+def test_sides_that_keep_their_systems_are_compared():
+    others = {"model_a_mood": "pq", "model_b_mood": "qp", "judge_model": "pq"}
+    assert by_sides(model_a="pp", model_b="qq", **others).to_dict()["ranking"] == ["out_a", "out_b"]
+    assert {*by_sides("model_a", model_a="pq", model_b="rr").to_dict()["ranking"]} == {"p", "q"}
+
+
+@pytest.mark.parametrize(
+    ("n_open", "step"), [(3, "Label about 3 more items"), (0, "Rule on the ties")]
+)
+def test_rows_on_which_reviewers_tie_are_not_left_to_label(command, n_open, step):
+    agreed, left = ["A", "tie", "B"] * 10, [None] * n_open
+    labels = {"ann": agreed + ["A"] * 12 + left, "bo": agreed + ["B"] * 12 + left}
+    pl.DataFrame({"x": "a", "y": "b", "id": range(42 + n_open), **labels}).write_csv("ties.csv")
+    said = command("systems ties.csv --scale pairwise --pair x --pair y --labels ann --labels bo")
+    assert said.out.startswith(f"{step}: ") and "on 30 labelled items" in said.out
 
 
 def test_grades_give_a_mean_and_missing_rows_are_mentioned():

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from kappalab.calc.codes import NONE, Codes, Mask
+from kappalab.calc.codes import NONE, Codes, Mask, decided
 from kappalab.calc.estimation.matrices import Floats, Ints
 from kappalab.calc.estimation.patterns import complete, is_complete
 from kappalab.calc.findings import Findings
@@ -70,6 +70,8 @@ class Sample:
     weights: Floats  # how many rows each labelled one stands for, up to a factor
     clusters: Ints  # from 0; the rows of one are not independent
     is_silent: Mask  # the panel was asked, and gave no verdict
+    is_open: Mask  # to a label
+    is_tied: Mask  # among reviewers, so that it takes a ruling and not another label
 
     def with_other_side(self) -> "Sample":
         """Of pairs: the rows of side A, and then the same rows as side B sees them."""
@@ -77,8 +79,8 @@ class Sample:
             np.concatenate([own, 1 - own]) for own in (self.labels, self.judged, self.guesses)
         )
         weights, clusters = np.tile(self.weights, 2), np.tile(self.clusters, 2)
-        is_silent = np.tile(self.is_silent, 2)
-        return Sample(self.measure, labels, judged, guesses, weights, clusters, is_silent)
+        masks = (np.tile(own, 2) for own in (self.is_silent, self.is_open, self.is_tied))
+        return Sample(self.measure, labels, judged, guesses, weights, clusters, *masks)
 
     def gaps(self, otherwise: Floats) -> "Sample":
         """With each verdict less its label in the label's place. A judged mean takes a row with no
@@ -116,6 +118,10 @@ def clusters_of(n_rows: int, *links: Ints | None) -> Ints:
 
 def sample_of(findings: Findings, items: Ints | None = None) -> Sample:
     measure, n_rows = measure_of(findings.scale), len(findings.labels)
+    is_tied, uncounted = np.full(n_rows, False), findings.context.uncounted
+    if findings.people:
+        is_tied[findings.people.tied] = True
+    is_open = ~decided(findings.labels) & ~is_tied
     return Sample(
         measure,
         measure.of(findings.labels),
@@ -124,4 +130,6 @@ def sample_of(findings: Findings, items: Ints | None = None) -> Sample:
         np.ones(n_rows) if findings.weights is None else findings.weights,
         clusters_of(n_rows, items, findings.context.groups),
         findings.panel == NONE,
+        is_open if uncounted is None else is_open & ~uncounted,
+        is_tied,
     )

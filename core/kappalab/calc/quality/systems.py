@@ -40,6 +40,8 @@ class Pair:
     difference: Estimate | Undefined  # a less b
     decision: Choice
     more_labels: int  # items, each with a row of both; 0 unless the decision is to label more
+    n_open: int  # items that can still be labelled
+    n_ties: int  # rows that await a ruling, of the system with more of them
     favour: Estimate | Undefined  # how much more the panel overrates a than b
     is_favouring: bool  # beyond chance
 
@@ -58,6 +60,11 @@ class Pair:
             decision={Choice.A: Choice.B, Choice.B: Choice.A}.get(self.decision, self.decision),
             favour=negative(self.favour),
         )
+
+    @property
+    def wants_rulings(self) -> bool:
+        """In place of labels, for which no row is left."""
+        return self.decision is Choice.LABEL_MORE and not self.n_open and self.n_ties > 0
 
     @property
     def favoured(self) -> str | None:
@@ -186,7 +193,9 @@ def _estimate(found: Spread | Undefined, most: float) -> Estimate | Undefined:
     return found.estimate(most) if isinstance(found, Spread) else found
 
 
-def _pairs(systems: Sequence[Part], found: Means, gaps: Means) -> list[Pair]:
+def _pairs(
+    systems: Sequence[Part], found: Means, gaps: Means, opens: Ints, ties: Ints
+) -> list[Pair]:
     places, span = list(combinations(range(len(systems)), 2)), found.measure.span
     differences, favours = ([each.difference(*pair) for pair in places] for each in (found, gaps))
     lines = zip(
@@ -200,7 +209,7 @@ def _pairs(systems: Sequence[Part], found: Means, gaps: Means) -> list[Pair]:
     pairs = []
     for (one, other), difference, level, favour, favour_level in lines:
         a, b = systems[one], systems[other]
-        n_left = max(a.n_rows - a.n_labeled, b.n_rows - b.n_labeled)
+        n_open, n_tied = (int(max(each[one], each[other])) for each in (opens, ties))
         is_tested = isinstance(favour, Spread) and favour.n_labels >= FEWEST_ITEMS
         pairs.append(
             Pair(
@@ -208,7 +217,9 @@ def _pairs(systems: Sequence[Part], found: Means, gaps: Means) -> list[Pair]:
                 b.name,
                 None if a.judged is None or b.judged is None else a.judged - b.judged,
                 _estimate(difference, span),
-                *_decide(difference, level, n_left, span),
+                *_decide(difference, level, n_open or n_tied, span),
+                n_open,
+                n_tied,
                 _estimate(favour, 2 * span),
                 is_tested and isinstance(favour, Spread) and favour.p_value < favour_level,
             )
@@ -220,8 +231,12 @@ def compare(sample: Sample, codes: Ints, names: list[str], items: Ints | None) -
     """`codes` has each row's place in `names`, or a negative number. `items` count from 0."""
     found = means(sample, codes, len(names), for_differences=True)
     systems = Part.each(names, found)
-    pairs = _pairs(systems, found, means(sample.gaps(found.judged[codes]), codes, len(names)))
-    return Comparison(sample, codes, items, systems, pairs)
+    gaps = means(sample.gaps(found.judged[codes]), codes, len(names))
+    left = (
+        np.bincount(codes[rows & (codes >= 0)], minlength=len(names))
+        for rows in (sample.is_open, sample.is_tied)
+    )
+    return Comparison(sample, codes, items, systems, _pairs(systems, found, gaps, *left))
 
 
 def is_not_worse(pair: Pair, margin: float) -> bool:

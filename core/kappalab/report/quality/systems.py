@@ -10,6 +10,8 @@ from kappalab.report.quality.measures import gap
 from kappalab.report.sections.brief import Brief, Gist
 from kappalab.report.sections.section import Section
 
+_RULE = "Rule on the ties"
+
 
 def leading_pair(found: Comparison, names: tuple[str, str] | None = None) -> Pair:
     """Of these two, or else of the first two by rank, with the one that leads as `a`."""
@@ -41,7 +43,8 @@ def _answer(pair: Pair, found: Comparison) -> tuple[str, str]:
         judged = _as_judged(pair, found)
         grounds = f"as judged, {judged}, but that is unverified." if judged else ""
         missing = f"{pair.a} and {pair.b} both need labels before they can be compared."
-        return f"Label {_many(pair.more_labels, found)}", grounds or missing
+        step = _RULE if pair.wants_rulings else f"Label {_many(pair.more_labels, found)}"
+        return step, grounds or missing
     by, labelled = gap(difference, found.measure), _many(difference.n_rows, found, "labelled")
     if pair.decision is Choice.A:
         than = f" than {pair.b}" if len(found.systems) > 2 else ""
@@ -53,8 +56,9 @@ def _answer(pair: Pair, found: Comparison) -> tuple[str, str]:
         why = ". A winner needs more room than that, since repeated looks favour chance."
     else:
         why = ", which may be chance."
-    a, b = (found.systems[found.place(name)] for name in (pair.a, pair.b))
-    if a.n_labeled == a.n_rows and b.n_labeled == b.n_rows:
+    if pair.wants_rulings:
+        return _RULE, f"{lead}{why} The reviewers tie on every row that is left."
+    if not pair.n_open and not pair.n_ties:
         decision = "Too close to call" if pair.decision is Choice.TOO_CLOSE else "Too few rows"
         return decision, f"{lead}{why} Every row is labelled, so only more rows can tell."
     if pair.decision is Choice.TOO_CLOSE:
@@ -74,8 +78,18 @@ def _standing(found: Comparison, has_judges: bool) -> list[dict[str, str]]:
     return lines
 
 
-def ranking(found: Comparison, findings: Findings) -> Section:
-    meaning = measures.assumption(findings, "system")
+def _on_sides(check: Check) -> str:
+    """What a win rate assumes."""
+    if not check.panel.scale.is_pairwise:
+        return ""
+    a, b = check.panel.scale.pair
+    if column := check.goal.system_column:
+        return f' It is assumed that "{column}" made "{a}", and that one system made all of "{b}".'
+    return f' It is assumed that one system made all of "{a}", and another all of "{b}".'
+
+
+def ranking(check: Check, found: Comparison, findings: Findings) -> Section:
+    meaning = measures.assumption(findings, "system") + _on_sides(check)
     if found.items is not None:
         meaning += " Two intervals may overlap though the difference, item by item, is clear."
     if len(found.systems) > 2:
@@ -135,7 +149,7 @@ def _cautions(found: Comparison, findings: Findings) -> list[str]:
     return said
 
 
-def _gist(pair: Pair, found: Comparison, findings: Findings) -> Gist | None:
+def _gist(check: Check, pair: Pair, found: Comparison, findings: Findings) -> Gist | None:
     names = (pair.a, pair.b)
     a, b = (measures.standing(found.systems[found.place(name)], found.measure) for name in names)
     if not a and not b:
@@ -153,7 +167,9 @@ def _gist(pair: Pair, found: Comparison, findings: Findings) -> Gist | None:
     title = measures.TITLES[found.measure.unit].lower()
     among = f", the first two of {len(found.systems):,} systems" if len(found.systems) > 2 else ""
     rest = f"the {title} is {a or 'unknown'} for {pair.a} and {b or 'unknown'} for {pair.b}{among}."
-    return Gist(lead, rest, measures.assumption(findings, "system", intervals=""))
+    return Gist(
+        lead, rest, measures.assumption(findings, "system", intervals="") + _on_sides(check)
+    )
 
 
 def _doubt(found: Comparison) -> str:
@@ -173,10 +189,10 @@ def brief(
         "Which system is better?",
         *_answer(pair, found),
         warnings,
-        [ranking(found, findings), *judge_alone(found, pair), *moved(found, pair)],
+        [ranking(check, found, findings), *judge_alone(found, pair), *moved(found, pair)],
         measures.facts(check, System=goal.system_column, Item=goal.item_column),
         found.to_dict() | {"warnings": warnings},
-        _gist(pair, found, findings),
+        _gist(check, pair, found, findings),
         _doubt(found),
     )
 

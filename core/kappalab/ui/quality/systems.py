@@ -72,12 +72,15 @@ def draw(ws: Workspace, now: Evaluation) -> None:
         pair = _chosen_pair(compared)
         brief = compared.brief((pair.a, pair.b))
         with common.answer(brief):
-            if wants_labels := pair.decision is Choice.LABEL_MORE and not now.is_labelled:
+            if wants_labels := pair.decision is Choice.LABEL_MORE and pair.n_open > 0:
                 n_rows = pair.more_labels * len(compared.found.systems)
                 n_rows = n_rows if check.goal.system_column else pair.more_labels
                 to_labels.to_pairs(ws, check, "Label them", n_rows, type="primary")
+            if pair.wants_rulings:
+                st.page_link("pages/disputes.py", label="Go to Disputes", icon=":material/gavel:")
             common.offer_run(now)
-            common.offer_report(check, brief, "systems", is_main=not wants_labels)
+            is_done = not wants_labels and not pair.wants_rulings
+            common.offer_report(check, brief, "systems", is_main=is_done)
         common.sections(brief)
         _links_to_items(compared, pair)
     with st.expander("Columns", icon=":material/tune:"), st.container(width=480):

@@ -18,6 +18,7 @@ from kappalab.tables.meaning.slicing import categories, groups
 from kappalab.tables.meaning.systems import proposed_systems
 from kappalab.tables.names import BATCH
 from kappalab.workspace.calibrating.context import Read
+from kappalab.workspace.quality.sides import require_one_system_a_side
 from kappalab.workspace.session import Workspace, owner_only
 
 
@@ -76,6 +77,8 @@ def systems_of(check: Check, read: Read) -> Systems:
     measure_of(scale)
     if goal.system_column and goal.system_column == goal.item_column:
         raise InputError("The system and the item are the same column. Choose two.")
+    if scale.is_pairwise:
+        require_one_system_a_side(check, read)
     if scale.is_pairwise and not goal.system_column:
         n_rows = check.dataset.n_rows
         return Systems(np.repeat([0, 1], n_rows), list(scale.pair), np.tile(np.arange(n_rows), 2))
