@@ -10,6 +10,7 @@ ACCURACY = (
     "costs",
     "scales",
     "people",
+    "groups",
     "correction",
     "improve",
     "tags",
