@@ -9,6 +9,7 @@ from kappalab.calc.calibration import calibrate
 from kappalab.calc.choosing.thresholds import thresholds
 from kappalab.calc.codes import only
 from kappalab.calc.context import Context, Slicing
+from kappalab.calc.estimation.correction import ErrorRates, corrected_pass_rate
 from kappalab.calc.estimation.grouping import wider
 from kappalab.domain import PASS_FAIL, Aggregate, Estimate
 from kappalab.scales import PAIRWISE, parse
@@ -119,6 +120,30 @@ def test_a_slice_is_not_flagged_for_one_bad_group_unless_it_is_that_group():
     # Every group has rows of both slices.
     across = np.arange(300) % 2
     assert flag((groups < 8) & (across == 0), across, groups) == "worse"
+
+
+@pytest.mark.parametrize("is_paired", [True, False])
+def test_a_judge_that_fails_in_two_groups_has_not_drifted(is_paired):
+    number = np.arange(400)
+    rows = pl.DataFrame({"ok": number % 2 == 0, "source": number // 20})
+
+    def calibrated(n_wrong, **options):
+        table = rows.with_columns(judge=pl.col("ok") ^ pl.Series(number < n_wrong))
+        return kappalab.calibrate(table, "ok", "column:judge", **options)
+
+    def has_drifted(**options):
+        before = calibrated(20, **options).to_dict() | ({} if is_paired else {"trace": None})
+        return calibrated(60, **options).drift(before)["drifted"]
+
+    assert has_drifted() and not has_drifted(group="source")
+
+
+def test_copies_in_one_group_do_not_narrow_a_corrected_pass_rate():
+    rates = ErrorRates(*[Estimate(0.1, 0.09, 0.11, 3000)] * 2)
+    groups = np.arange(900) // 9
+    copies = corrected_pass_rate((groups % 2).astype(np.int8), rates, groups)
+    once = corrected_pass_rate((np.arange(100) % 2).astype(np.int8), rates)
+    assert (copies.low, copies.high) == pytest.approx((once.low, once.high), abs=0.005)
 
 
 def test_a_share_without_an_error_is_widened_as_for_fewer_rows():

@@ -8,6 +8,7 @@ import numpy as np
 
 from kappalab.calc.codes import Codes, decided
 from kappalab.calc.estimation.draws import draw_matrices, draw_weighted, n_draws, tabulated
+from kappalab.calc.estimation.grouping import design_effect, design_effects, effect_of, groups_at
 from kappalab.calc.estimation.matrices import Floats, Ints, figures_of
 from kappalab.calc.estimation.pattern_model import TAIL
 from kappalab.domain import PASS_FAIL, Scale
@@ -40,13 +41,32 @@ def of_whole_table(low: float, high: float) -> float:
     return ((high - low) / (2 * NormalDist().inv_cdf(1 - TAIL))) ** 2
 
 
+def effects(verdicts: Codes, labels: Codes, groups: Ints | None, scale: Scale) -> dict[str, float]:
+    """Of the groups on each figure's variance."""
+    rows = np.flatnonzero(decided(labels))
+    shares = {
+        "pass_rate": labels[rows] >= (scale.cut or 0),
+        "n_no_verdict": ~decided(verdicts[rows]),
+    }
+    found = {
+        name: effect_of(hits.astype(float), groups_at(groups, rows))
+        for name, hits in shares.items()
+    }
+    return found | dict(zip(FIGURES, design_effects(verdicts, labels, groups, scale), strict=True))
+
+
 def unpaired(change: float, variances: tuple[float, float]) -> float:
     """It assumes two independent samples. Rows that they share make it cautious."""
     return _p_value(change, sum(variances))
 
 
 def paired(
-    before: Codes, now: Codes, labels: Codes, weights: Floats, scale: Scale = PASS_FAIL
+    before: Codes,
+    now: Codes,
+    labels: Codes,
+    weights: Floats,
+    scale: Scale = PASS_FAIL,
+    groups: Ints | None = None,
 ) -> dict[str, float]:
     """The p-value of each figure, and of "n_no_verdict", where both judged the same labelled rows.
 
@@ -65,7 +85,18 @@ def paired(
     found = zip(
         (*FIGURES, "n_no_verdict"), figures(verdicts[1]) - figures(verdicts[0]), strict=True
     )
-    return {name: _p_value(change[0], float(np.var(change[1:]))) for name, change in found}
+    mended, lost = (
+        (now == labels) - (before == labels).astype(float),
+        decided(before) - decided(now).astype(float),
+    )
+    effect = dict.fromkeys(FIGURES, effect_of(mended, groups)) | {
+        "kappa": design_effect(now, labels, groups, scale, less=before),
+        "n_no_verdict": effect_of(lost, groups),
+    }
+    return {
+        name: _p_value(change[0], effect[name] * float(np.var(change[1:])))
+        for name, change in found
+    }
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

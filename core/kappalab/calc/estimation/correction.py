@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kappalab.calc.codes import FAIL, PASS, Codes, only
+from kappalab.calc.codes import FAIL, PASS, Codes, decided, only
 from kappalab.calc.estimation.draws import DRAWS
 from kappalab.calc.estimation.estimates import NO_LABELS, NO_PASS_FAIL, summarise
-from kappalab.calc.estimation.matrices import Floats
+from kappalab.calc.estimation.grouping import effect_of, groups_at
+from kappalab.calc.estimation.matrices import Floats, Ints
 from kappalab.calc.findings import Findings
 from kappalab.domain import Estimate, Undefined
 
@@ -53,11 +54,13 @@ def _draw(rate: Estimate, rng: np.random.Generator) -> Floats:
     return np.sin(rng.normal((low + high) / 2, (high - low) / (2 * _Z), DRAWS)) ** 2
 
 
-def corrected_pass_rate(panel: Codes, rates: ErrorRates) -> Estimate | Undefined:
+def corrected_pass_rate(
+    panel: Codes, rates: ErrorRates, groups: Ints | None = None
+) -> Estimate | Undefined:
     """The share of the rows with a verdict that labels would pass (Rogan and Gladen, 1978).
 
     The interval is its spread over draws of both error rates and of the panel's own pass rate. It
-    assumes independent rows, and that the panel errs on these rows as it did on the labelled ones.
+    assumes that the panel errs on these rows as it did on the labelled ones.
     """
     n_pass, n_fail = (int(np.count_nonzero(panel == kind)) for kind in (PASS, FAIL))
     if not n_pass + n_fail:
@@ -68,7 +71,9 @@ def corrected_pass_rate(panel: Codes, rates: ErrorRates) -> Estimate | Undefined
     likely_skill = 1 - rates.false_pass_rate.value - rates.false_fail_rate.value
     if min(likely_skill, np.quantile(skill, 0.025)) < _LEAST_J:
         return NEAR_CHANCE
-    draws = (rng.beta(n_pass + 0.5, n_fail + 0.5, DRAWS) - false_pass) / skill
+    rows = np.flatnonzero(decided(panel))
+    effect = effect_of(panel[rows].astype(float), groups_at(groups, rows))
+    draws = (rng.beta(n_pass / effect + 0.5, n_fail / effect + 0.5, DRAWS) - false_pass) / skill
     if np.mean((draws >= 0) & (draws <= 1)) < 0.005:
         return _OUT_OF_REACH
     value = (n_pass / (n_pass + n_fail) - rates.false_pass_rate.value) / likely_skill

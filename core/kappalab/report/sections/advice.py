@@ -209,7 +209,7 @@ def on_groups(calibration: Calibration) -> list[str]:
         return []
     column = findings.context.goal.group_column or findings.context.goal.item_column
     return [
-        f'Rows that share a "{column}" err together, so the interval '
+        f'Rows that share a "{column}" may err together, so the interval '
         f"counts the labels as about {round(calibration.n_labeled / effect):,} independent ones."
     ]
 

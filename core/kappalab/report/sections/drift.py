@@ -13,6 +13,7 @@ from kappalab.calc.calibration import Calibration
 from kappalab.calc.codes import Codes, decided
 from kappalab.calc.deciding import noise, trace
 from kappalab.calc.estimation.estimates import weights_at
+from kappalab.calc.estimation.grouping import groups_at
 from kappalab.calc.findings import Findings
 from kappalab.domain import PASS_FAIL, Check, InputError, Scale, ScaleKind
 from kappalab.phrases import shortened
@@ -64,7 +65,7 @@ class _Figures(BaseModel):
         lines = self.matrix
         return {len(lines), *map(len, lines)} == {scale.size} and all(None not in n for n in lines)
 
-    def sampled(self, figure: str, scale: Scale) -> tuple[float, float]:
+    def sampled(self, figure: str, scale: Scale, effect: float) -> tuple[float, float]:
         """A figure that is defined, with its variance as a sample of rows like these.
 
         The whole table's interval has no width once every row is labelled, and the plain counts
@@ -78,6 +79,7 @@ class _Figures(BaseModel):
             variance = noise.of_matrix(np.array(self.matrix, float), scale)[figure]
         else:
             variance = noise.of_share(min(max(value, 0), 1), n_rows)
+        variance *= effect
         if found := self.whole_table.get(figure):
             variance = max(variance, noise.of_whole_table(found.low, found.high))
         return value, variance
@@ -277,13 +279,22 @@ def _paired(before: EarlierReport, now: EarlierReport, findings: Findings) -> _P
         (judge, figure): p_value
         for judge in earlier.keys() & present.keys()
         for figure, p_value in noise.paired(
-            earlier[judge], present[judge][rows], labels, weights, findings.scale
+            earlier[judge],
+            present[judge][rows],
+            labels,
+            weights,
+            findings.scale,
+            groups_at(findings.groups, rows),
         ).items()
     }
 
 
 def _p_value(
-    change: FigureChange, before: EarlierReport, now: EarlierReport, paired: _PValues, scale: Scale
+    change: FigureChange,
+    before: EarlierReport,
+    now: EarlierReport,
+    paired: _PValues,
+    findings: Findings,
 ) -> float | None:
     """None for the number of labels, and for a figure that is undefined on either side."""
     one, other = before.of(change.judge), now.of(change.judge)
@@ -291,8 +302,13 @@ def _p_value(
         return None
     if (change.judge, change.figure) in paired:
         return paired[change.judge, change.figure]
+    # The baseline does not have its groups, so they are taken to be like the present ones.
+    effects = noise.effects(
+        findings.of(change.judge), findings.labels, findings.groups, findings.scale
+    )
+    effect = effects.get(change.figure, 1)
     (old, old_variance), (new, new_variance) = (
-        s.sampled(change.figure, scale) for s in (one, other)
+        s.sampled(change.figure, findings.scale, effect) for s in (one, other)
     )
     return noise.unpaired(new - old, (old_variance, new_variance))
 
@@ -305,7 +321,7 @@ def drift(before: EarlierReport, calibration: Calibration, check: Check) -> Drif
     tests = {
         c: p
         for c in changes
-        if (p := _p_value(c, before, now, paired, calibration.scale)) is not None
+        if (p := _p_value(c, before, now, paired, calibration.findings)) is not None
     }
     adjusted = dict(zip(tests, noise.holm(list(tests.values())), strict=True))
     moved = [replace(c, p_value=adjusted.get(c)) for c in changes if c.moved]

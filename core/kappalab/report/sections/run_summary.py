@@ -98,7 +98,8 @@ class RunSummary:
             return self.rates
         if self.findings.is_partial(None):
             return HALF_SETTLED
-        return corrected_pass_rate(as_pass_fail(self.findings.panel, scale), self.rates)
+        panel = as_pass_fail(self.findings.panel, scale)
+        return corrected_pass_rate(panel, self.rates, self.findings.groups)
 
     @property
     def headline(self) -> str:
