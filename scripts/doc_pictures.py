@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,8 +30,8 @@ FAILURES = {
 }
 
 
-def _open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
     settle(page)
 
 
@@ -56,7 +57,7 @@ def failures(ws, page, url):
             read = notes.Jotting(row.key, dataset.id, row.key, row.content_hash, "", tags, (), True)
             notes.record(ws, [read])
     visit(page, f"{url}/rows")
-    _open_tab(page, "What goes wrong")
+    open_tab(page, "What goes wrong")
 
 
 def systems(ws, page, url):
@@ -66,7 +67,7 @@ def systems(ws, page, url):
 
 def watch(ws, page, url):
     systems(ws, page, url)
-    _open_tab(page, "Over time")
+    open_tab(page, "Over time")
 
 
 def invited(ws, page, url):
@@ -80,25 +81,37 @@ PICTURES = {
 }
 
 
-def take(browser, name):
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@contextmanager
+def stage(browser, share=False):
+    """An empty workspace, a blank page, and an app on that workspace."""
     with TemporaryDirectory() as folder:
-        command = ("kappalab", "app", "--share") if name == "invited" else ("kappalab",)
-        app = App(Path(folder), command=command)
+        command = ("kappalab", "app", "--share") if share else ("kappalab",)
+        app = App(Path(folder), command=command, cold=False)
         with opened(str(app.db), create=True) as ws, browser.new_page(viewport=SIZE) as page:
             prepare(page)
             app.start()
             try:
-                PICTURES[name](ws, page, app.url)
-                page.mouse.move(0, 0)
-                page.wait_for_timeout(2000)  # charts and fonts are drawn after the script ends
-                picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+                yield ws, page, app
             finally:
                 app.kill()
+
+
+def take(browser, name):
+    with stage(browser, share=name == "invited") as (ws, page, app):
+        PICTURES[name](ws, page, app.url)
+        page.mouse.move(0, 0)
+        page.wait_for_timeout(2000)  # charts and fonts are drawn after the script ends
+        picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(FOLDER / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    with chromium() as browser:
         for name in sys.argv[1:] or PICTURES:
             take(browser, name)
