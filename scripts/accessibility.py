@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from kappalab.domain import Label, Queue, Role
 from kappalab.workspace.demo import add_demo, add_reference_labels
 from kappalab.workspace.labelling import invitations, label_log, queues
-from scripts.doc_pictures import chromium, failures, open_tab, stage
+from scripts.doc_pictures import SIZE, chromium, failures, open_tab, stage
 from tests.browser.driver import PAGES, click, fill, go, settle, shown_key, visit
 from tests.stand_in import StandIn
 from tests.topics import GOOD, by_wording, weak_check
@@ -24,8 +24,9 @@ from tests.topics import GOOD, by_wording, weak_check
 AXE = "axe-core@4.14.1"
 SCAN = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))"""
-# Of text that has scrolled under the header, axe cannot tell the contrast.
-TO_TOP = """() => document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0)"""
+BELOW_THE_FOLD = """() => Math.max(0, ...[...document.querySelectorAll("body *")]
+    .filter((pane) => getComputedStyle(pane).overflowY === "auto")
+    .map((pane) => pane.scrollHeight - pane.clientHeight))"""
 # The reports are always light, and a plain page has whichever theme the browser asks for.
 HAS_THEME = """theme => [...document.querySelectorAll(".stApp")]
     .every((app) => getComputedStyle(app).colorScheme === theme)"""
@@ -234,21 +235,31 @@ def fetch_axe():
         return Path(folder, "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8")
 
 
+def _violations(page, theme):
+    page.emulate_media(color_scheme=theme)
+    page.wait_for_function(HAS_THEME, arg=theme)
+    page.wait_for_function(IS_DRAWN)
+    for rule in page.evaluate(SCAN):
+        for node in rule["nodes"]:
+            why = node["failureSummary"].splitlines()[1].strip()
+            yield f"{theme}, {rule['impact']}, {rule['id']}: {node['html'][:200]!r} {why}"
+
+
 def scan(page, axe):
     """A line for each element at fault, in each theme."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(axe)
     page.mouse.move(0, 0)
-    page.evaluate(TO_TOP)
+    found = []
+    # axe skips the contrast of text that has scrolled out of a pane, so the window grows to hold
+    # it. The rules on panes that scroll need the usual size.
+    if more := page.evaluate(BELOW_THE_FOLD):
+        found += _violations(page, "light")
+        page.set_viewport_size(SIZE | {"height": SIZE["height"] + more})
     for theme in ("dark", "light"):
-        page.emulate_media(color_scheme=theme)
-        page.wait_for_function(HAS_THEME, arg=theme)
-        page.wait_for_function(IS_DRAWN)
-        for rule in page.evaluate(SCAN):
-            for node in rule["nodes"]:
-                why = node["failureSummary"].splitlines()[1].strip()
-                element = f"{node['target']} {node['html'][:160]!r}"
-                yield f"{theme}, {rule['impact']}, {rule['id']}: {element} {why}"
+        found += _violations(page, theme)
+    page.set_viewport_size(SIZE)
+    return list(dict.fromkeys(found))
 
 
 def main(names):
@@ -259,7 +270,7 @@ def main(names):
             with stage(browser, share=SCENES[name] in SHARED) as (ws, page, app):
                 for view in SCENES[name](ws, page, app):
                     expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
-                    counts.append(len(found := list(scan(page, axe))))
+                    counts.append(len(found := scan(page, axe)))
                     mark = "FAIL" if found else "ok"
                     print(f"{mark:4} {name}: {view}", *found, sep="\n     ", flush=True)
     print(f"{AXE}: {sum(counts)} serious or critical in {len(counts)} views, each light and dark")
