@@ -263,6 +263,8 @@ def scan(page, axe):
 
 
 def main(names):
+    if unknown := set(names) - set(SCENES):
+        return f"There is no scene {min(unknown)}. Choose from: {', '.join(SCENES)}."
     axe, counts = fetch_axe(), []
     with StandIn(by_wording) as llm, chromium() as browser:
         os.environ.update(llm.env)
