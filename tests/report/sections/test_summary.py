@@ -11,7 +11,7 @@ from kappalab import scales
 from kappalab.calc.calibration import HeldOut, HeldOutUse
 from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel
 from kappalab.report.formats.markdown import to_markdown
-from kappalab.report.sections import outline, summary
+from kappalab.report.sections import outline, provenance, summary
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
 from tests.noting import jot, read_on
@@ -108,6 +108,16 @@ def test_each_scale_has_its_own_measure(ws, scale, n_labels, product, judges):
     report = report_of(ws, check_of(ws, rows, scale, judges))
     assert re.fullmatch(product, said(report)[0])
     assert len(charts(outline.opening(report))) == 1
+
+
+@pytest.mark.parametrize(
+    ("judge", "n_labels", "why"),
+    [("column:judge", 0, "no label to go by"), ("openai:m", 9, "no labelled row has a verdict")],
+)
+def test_the_note_claims_no_calibration_where_nothing_was_compared(ws, judge, n_labels, why):
+    report = report_of(ws, check_of(ws, table(PASSES, n_labels=n_labels), judges=(judge,)))
+    expected = f"Not calibrated as of {report.date} on reviews.csv: {why}; {judge}."
+    assert provenance.note(report) == expected
 
 
 def test_pairs_are_told_by_their_win_rates(ws):

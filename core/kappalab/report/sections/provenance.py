@@ -9,6 +9,7 @@ from kappalab.phrases import counted, quoted
 from kappalab.report import errors, shown, wording
 from kappalab.report.contents import Report
 from kappalab.report.sections import advice, choices, grades
+from kappalab.report.sections.labels_alone import n_labels
 from kappalab.report.wording import bare, kappa_phrase, percent, with_interval
 
 
@@ -88,6 +89,12 @@ def note(report: Report) -> str:
         judges += f"; grades of {', '.join(mapped)} mapped"
     if tuning := findings.tuning:
         judges += f"; {' and '.join(tuning.chosen)} chosen by {tuning.n_labels:,} of the labels"
+    if not calibration.n_labeled:
+        why = "no labelled row has a verdict" if n_labels(calibration) else "no label to go by"
+        line = (
+            f"Not calibrated as of {report.date} on {report.check.dataset.name}: {why}; {judges}."
+        )
+        return " ".join(line.split())
     not_blind = f" ({calibration.n_not_blind:,} not blind)" if calibration.n_not_blind else ""
     skewed = "" if findings.random_sample else "on the labelled rows, which are no random sample, "
     held, end = calibration.held_out, ""
