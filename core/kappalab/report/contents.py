@@ -111,6 +111,7 @@ class Report:
     recheck: Recheck | None
     # The panel's first few of each kind, and under None those where only some judges are wrong.
     disagreements: Mapping[Kind | None, Sequence[JudgedRow]]
+    is_prompted: bool = False  # whether a judge reads the prompt
     remarks: Sequence[Remarks] | None = None  # for a JSON file
     n_notes_held_out: int = 0  # the rows whose notes are left out of those
     failures: FailureKinds | None = None  # the dataset's tags, for a file

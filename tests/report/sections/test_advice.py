@@ -70,6 +70,21 @@ def test_a_recorded_judge_was_measured_by_a_criterion_and_by_no_prompt(ws):
     assert (facts["Criterion"], facts.keys() & {"Prompt", "Aggregate"}) == ([PROMPT], set())
 
 
+@pytest.mark.parametrize(
+    ("judge", "is_read"),
+    [
+        ("rule:length?max=9", False),
+        ("openai:m", True),
+        ("local:m", True),
+        ("local:m?claim=id", False),
+    ],
+)
+def test_the_prompt_is_given_only_if_a_judge_reads_it(ws, judge, is_read):
+    check = add_check(ws, panel=Panel((judge,), PROMPT, ("review",)))
+    facts = provenance.facts(reports.report(ws, evaluation.load(ws, check)))
+    assert ("Prompt" in facts) == is_read
+
+
 def test_only_a_column_is_told_to_swap_its_words():
     table = PASS_FAIL, [0, 1] * 30, [1, 0] * 30
     assert "column:NAME?pass=0" in all_said(held(*table, recorded=["j"]))

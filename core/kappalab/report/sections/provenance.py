@@ -137,9 +137,7 @@ def facts(report: Report) -> dict[str, list[str]]:
         lowest = "a fail" if scale.is_pass_fail else wording.as_fail(scale)
         as_fail = f"No verdict counts as {lowest}."
     meaning = wording.aggregate_meaning(panel.aggregate, panel.scale)
-    context = report.calibration.findings.context
-    is_asked = bool({*report.calibration.judges} - {*context.recorded, *context.learners})
-    prompt, criterion = panel.prompt if is_asked else "", check.criterion or panel.prompt
+    prompt, criterion = panel.prompt if report.is_prompted else "", check.criterion or panel.prompt
     found = {
         "Dataset": [f"{check.dataset.name} ({counted(check.dataset.n_rows, 'row')})"],
         "Criterion": [] if criterion == prompt else [criterion],

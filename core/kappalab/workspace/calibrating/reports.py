@@ -99,6 +99,7 @@ def report(
         pairs=_pairs(evaluation.calibration.findings),
         recheck=_recheck(evaluation),
         disagreements=_disagreements(ws, evaluation) if with_rows else {},
+        is_prompted=bool(versions.prompted(ws, check)),
     )
 
 
