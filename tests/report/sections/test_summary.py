@@ -58,9 +58,19 @@ def test_a_report_opens_with_a_title_that_is_no_finding_three_answers_and_one_ch
     assert (judge.startswith("Trust it: "), failures) == (True, NO_TAGS)
     [chart] = charts(outline.opening(report))
     assert list(chart.data[0].x) == [0.75, 0.25]
+    assert [trace.name for trace in chart.data if trace.showlegend is not False] == [
+        "By labels",
+        "As judged",
+    ]
     assert to_markdown(report).startswith(
         "# Report on the check “It is correct”\n\n- How good is the product? **75%"
     )
+
+
+def test_with_no_labels_the_verdicts_are_the_bars(ws):
+    [chart] = charts(outline.opening(report_of(ws, check_of(ws, table(PASSES, n_labels=0)))))
+    [bars] = chart.data
+    assert (bars.type, bars.name, bars.x) == ("bar", "As judged, unverified", (0.75, 0.25))
 
 
 def test_the_product_is_not_given_the_figure_of_a_judge_that_cannot_be_trusted(ws):

@@ -33,6 +33,7 @@ class Share:
     labelled: Estimate | None  # as people would say
     judged: float | None
     tone: str = ""  # see `wording.tone`
+    source: str = "labels"  # of `labelled`
 
     @property
     def size(self) -> float:
@@ -40,9 +41,12 @@ class Share:
 
 
 def shares(lines: Sequence[Share]) -> go.Figure:
-    """A bar with its interval for what people say, and a mark for what the judges say."""
+    """A bar with its interval for what people say, and a mark for what the judges say.
+    Where only the judges speak, theirs is the bar, hatched."""
     known = {at: line.labelled for at, line in enumerate(lines) if line.labelled}
-    judged = {at: line.judged for at, line in enumerate(lines) if line.judged is not None}
+    every = {at: line.judged for at, line in enumerate(lines) if line.judged is not None}
+    judged = {at: share for at, share in every.items() if at in known}
+    alone = {at: share for at, share in every.items() if at not in known}
     whiskers = {
         "array": [each.high - each.value for each in known.values()],
         "arrayminus": [each.value - each.low for each in known.values()],
@@ -52,13 +56,27 @@ def shares(lines: Sequence[Share]) -> go.Figure:
     bars = go.Bar(
         x=[each.value for each in known.values()],
         y=list(known),
+        name=f"By {' and '.join(dict.fromkeys(lines[at].source for at in known))}",
         orientation="h",
         width=0.6,
         marker={"color": [_COLOURS[lines[at].tone] for at in known], "opacity": 0.55},
         error_x=whiskers,
         hovertext=[with_interval(each, whole_percent) for each in known.values()],
         hoverinfo="text",
-        showlegend=False,
+    )
+    hatched = go.Bar(
+        x=list(alone.values()),
+        y=list(alone),
+        name="As judged, unverified",
+        orientation="h",
+        width=0.6,
+        marker={
+            "color": [_COLOURS[lines[at].tone] for at in alone],
+            "opacity": 0.55,
+            "pattern": {"shape": "/", "solidity": 0.5},
+        },
+        hovertext=[f"As judged: {whole_percent(share)}" for share in alone.values()],
+        hoverinfo="text",
     )
     marks = go.Scatter(
         x=list(judged.values()),
@@ -73,8 +91,9 @@ def shares(lines: Sequence[Share]) -> go.Figure:
     names = (f"{shortened(x.name, _LONGEST_NAME)} ({whole_percent(x.size)})" for x in lines)
     title = "Share of rows" + (", and 95% interval" if whiskers["visible"] else "")
     return figure_of(
-        [trace for trace, drawn in ((bars, known), (marks, judged)) if drawn],
+        [trace for trace, drawn in ((bars, known), (hatched, alone), (marks, judged)) if drawn],
         95 + 36 * len(lines),
+        barmode="overlay",
         showlegend=True,
         legend={"itemclick": False, "itemdoubleclick": False},
         xaxis={

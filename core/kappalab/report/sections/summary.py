@@ -151,7 +151,7 @@ def product(report: Report) -> list[Section]:
     values = _values(calibration)
     lines = [share for share in values if share.labelled or share.judged is not None]
     lines += [
-        Share(f"Tag: {kind.tag.name}", kind.share, None, "fail")
+        Share(f"Tag: {kind.tag.name}", kind.share, None, "fail", "tags")
         for kind in _commonest(report.failures)
         if isinstance(kind.share, Estimate)
     ]
