@@ -10,6 +10,7 @@ import pytest
 from kappalab import scales
 from kappalab.calc.calibration import HeldOut, HeldOutUse
 from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel
+from kappalab.report.formats import files
 from kappalab.report.formats.markdown import to_markdown
 from kappalab.report.sections import outline, provenance, summary
 from kappalab.workspace.calibrating import evaluation, reports
@@ -136,6 +137,27 @@ def test_pairs_are_told_by_their_win_rates(ws):
     assert said(report_of(ws, check_of(ws, rows, PAIR)))[0].startswith(
         "omega_reply is better than alpha_reply: the win rate is 75% ("
     )
+
+
+def test_pairs_whose_sides_mix_systems_have_no_winner_and_the_report_says_why(ws):
+    sides, makers = pl.Series(["B", "B", "B", "A"] * 30), pl.Series(["p", "q"] * 60)
+    rows = pairs(120).with_columns(
+        answer="text", judge=sides, ok=sides, model_a=makers, model_b=makers.reverse()
+    )
+    report = report_of(ws, check_of(ws, rows, PAIR))
+    assert said(report)[0].startswith(
+        "Not known: no system can be called better, since a side is not the same system on every "
+        'row: column "model_a" names 2 systems'
+    )
+    assert not charts(outline.opening(report))
+    assert '"comparison"' not in files.renderer("r.json")(report)
+
+
+def test_a_report_says_why_it_compares_no_systems(ws):
+    rows = table(PASSES).with_columns(model=pl.lit("only"))
+    report = report_of(ws, check_of(ws, rows, system_column="model"))
+    assert said(report)[0].startswith("75% of the rows pass")
+    assert 'better?\n\nNot known: column "model" names 1 system' in to_markdown(report)
 
 
 def test_systems_are_told_apart_and_their_chart_is_drawn_once(ws):

@@ -69,7 +69,7 @@ def _to_dict(report: Report) -> dict[str, Any]:
             "kappa_before": recheck.before.kappa,
         }
     found = report.calibration.to_dict() | {"about": about}
-    found |= {name: brief.content for name, brief in report.briefs.items()}
+    found |= {name: brief.content for name, brief in report.briefs.items() if brief.content}
     if report.failures:
         found["reading"] = report.failures.to_dict()
     if report.remarks is not None:

@@ -10,6 +10,7 @@ from kappalab.report.quality.measures import gap
 from kappalab.report.sections.brief import Brief, Gist
 from kappalab.report.sections.section import Section
 
+_QUESTION = "Which system is better?"
 _RULE = "Rule on the ties"
 
 
@@ -186,7 +187,7 @@ def brief(
     pair, goal = leading_pair(found, names), check.goal
     warnings = _cautions(found, findings)
     return Brief(
-        "Which system is better?",
+        _QUESTION,
         *_answer(pair, found),
         warnings,
         [ranking(check, found, findings), *judge_alone(found, pair), *moved(found, pair)],
@@ -195,6 +196,14 @@ def brief(
         _gist(check, pair, found, findings),
         _doubt(found),
     )
+
+
+def withheld(check: Check, reason: str) -> Brief:
+    """In place of a comparison that cannot be made. Of pairs it is the first answer, since the
+    commonest side would be read as the winner."""
+    grounds = reason[0].lower() + reason[1:]
+    gist = Gist("Not known:", grounds, "") if check.panel.scale.is_pairwise else None
+    return Brief(_QUESTION, "Not known", grounds, [], [], {}, {}, gist)
 
 
 def gate_sentence(found: Comparison, pair: Pair, margin: float, passed: bool) -> str:

@@ -25,8 +25,8 @@ class Brief:
     warnings: Sequence[str]
     sections: Sequence[Section]
     facts: Mapping[str, Sequence[str]]  # what it was measured on
-    content: Mapping[str, Any]  # as JSON
-    gist: Gist | None = None  # which goes with the chart of the first section
+    content: Mapping[str, Any]  # as JSON; empty where there is no result
+    gist: Gist | None = None  # which goes with the chart of the first section, if any
     doubt: str = ""  # a clause on a fault of the judge's that shows only here
 
     @property

@@ -116,7 +116,7 @@ class Entry:
 def _of_the_product(report: Report) -> list[Section]:
     """Without the chart that the first screen has."""
     leading = summary.leading_brief(report)
-    drawn = leading.sections[0] if leading else None
+    drawn = leading.sections[0] if leading and leading.sections else None
     every = (section for brief in report.briefs.values() for section in brief.as_sections())
     return [replace(section, charts=tuple) if section is drawn else section for section in every]
 

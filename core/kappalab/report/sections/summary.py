@@ -147,7 +147,8 @@ def product(report: Report) -> list[Section]:
         others = (each.gist for each in report.briefs.values() if each is not brief)
         alerts = [f"{each.lead} {each.rest}" for each in others if each and each.is_alert]
         answer = [gist.lead, " ".join([gist.rest, *alerts])]
-        return [Section(question, answer, gist.assumed, brief.sections[0].charts)]
+        charts = brief.sections[0].charts if brief.sections else tuple
+        return [Section(question, answer, gist.assumed, charts)]
     values = _values(calibration)
     lines = [share for share in values if share.labelled or share.judged is not None]
     lines += [

@@ -140,11 +140,13 @@ def periods_in(ws: Workspace, now: Evaluation) -> Watched:
 
 @owner_only
 def briefs(ws: Workspace, now: Evaluation) -> dict[str, Brief]:
-    """Those that the check is set up for. The Quality page says what is wrong with any other."""
+    """Those that the check is set up for. The Quality page says what is wrong with periods."""
     check, found = now.check, {}
     if check.goal.system_column or check.panel.scale.is_pairwise:
-        with suppress(InputError):
+        try:
             found["comparison"] = systems_in(ws, now).brief()
+        except InputError as fault:
+            found["comparison"] = said_of_systems.withheld(check, str(fault))
     if parts.has_periods(check):
         with suppress(InputError):
             found["watch"] = periods_in(ws, now).brief()
