@@ -71,6 +71,14 @@ def test_a_check_with_no_label_and_no_verdict_has_a_report_too(ws):
     assert "There are no figures yet" in page_of(ws, check).text
 
 
+def test_each_of_several_checks_links_to_the_overview_and_to_the_next(ws):
+    html = to_html([reports.report(ws, evaluation.load(ws, add_check(ws)))] * 2)
+    main = html.partition("</main>")[0]
+    links = re.findall(r'href="#(.*?)"', main)
+    assert links == ["check-1", "check-2", "overview", "check-2", "overview"]
+    assert set(links) == set(re.findall(r' id="(.*?)"', main))
+
+
 def test_the_json_report_is_the_figures_and_what_they_are_about(command):
     REVIEWS.write_csv("reviews.csv")
     done = command(

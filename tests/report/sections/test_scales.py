@@ -135,6 +135,22 @@ def test_the_overview_gives_each_check_the_figures_of_its_scale():
     ]
 
 
+def test_the_overview_answers_first_and_says_which_pass_rate_to_believe():
+    labels = [0, 1, 1, 1] * 50
+    verdicts = {"good": labels, "lax": [1] * 200, "harsh": [0, 0, 0, 1] * 50}
+    every = {name: held(given, labels, PASS_FAIL) for name, given in verdicts.items()}
+    every["new"] = held(labels, [NONE] * 200, PASS_FAIL)
+    assert overview.of_checks(every).answer == [
+        "The judges can be trusted on 1 of 4 checks.",
+        "On “harsh”, 75% of the rows pass by the labels, where the judge alone would say 25%.",
+        "1 check has no labels to go by.",
+    ]
+    pending = held([0] * 8 + [PENDING] * 192, labels, PASS_FAIL)
+    assert overview.of_checks({"it": pending}).answer == [
+        "No check has a judge that can be trusted yet."
+    ]
+
+
 def test_a_skip_has_brackets_only_beside_a_value_of_that_name():
     assert [wording.label_title(Label.SKIP, s) for s in (PASS_FAIL, CLASSES)] == ["skip", "(skip)"]
 

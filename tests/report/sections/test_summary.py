@@ -12,7 +12,7 @@ from kappalab.calc.calibration import HeldOut, HeldOutUse
 from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel
 from kappalab.report.formats import files
 from kappalab.report.formats.markdown import to_markdown
-from kappalab.report.sections import outline, provenance, summary
+from kappalab.report.sections import outline, overview, provenance, summary
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
 from tests.noting import jot, read_on
@@ -191,6 +191,9 @@ def test_trust_is_qualified_where_the_held_out_labels_fall_short(ws):
     calibration = replace(report.calibration, held_out=HeldOut(40, figures, HeldOutUse(1, 1, 0)))
     judge = said(replace(report, calibration=calibration))[1]
     assert re.fullmatch(r"Only with care: .* 40 held-out labels alone its kappa is 0\.30 .*", judge)
+    glance = overview.of_reports([replace(report, calibration=calibration)])
+    assert glance.answer[0].endswith("but on 1 only with care.")
+    assert glance.tables[0][0]["Advice"] == "Only with care"
 
 
 def test_failures_are_ranked_by_the_rows_read_at_random_alone(ws):

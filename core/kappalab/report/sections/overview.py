@@ -1,16 +1,24 @@
 """Several checks at a glance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from kappalab.calc.calibration import Calibration
 from kappalab.calc.codes import PASS, as_pass_fail, decided
-from kappalab.report import shown
+from kappalab.calc.estimation.patterns import is_complete
+from kappalab.domain import Estimate
+from kappalab.phrases import counted, shortened
+from kappalab.report import shown, steps
 from kappalab.report.contents import Report
-from kappalab.report.sections import advice
+from kappalab.report.sections import advice, summary
+from kappalab.report.sections.labels_alone import n_labels
 from kappalab.report.sections.run_summary import mean_grade, value_counts
 from kappalab.report.sections.section import Section
+from kappalab.report.steps import Step
 from kappalab.report.tables import whole_percent
-from kappalab.report.wording import UNDEFINED, decimal, has_grades, with_interval
+from kappalab.report.wording import UNDEFINED, decimal, has_grades, subject, with_interval
+
+_LONGEST_NAME = 60
+_NOTABLE_GAP = 0.05  # between two pass rates
 
 
 def _verdicts(calibration: Calibration) -> str:
@@ -26,12 +34,16 @@ def _verdicts(calibration: Calibration) -> str:
     return shares if scale.is_pairwise else f"most often {shares}"
 
 
-def _pass_rates(calibration: Calibration) -> dict[str, str]:
-    findings = calibration.findings
-    passes = as_pass_fail(findings.as_judged, calibration.scale)
+def _judged_rate(calibration: Calibration) -> float | None:
+    passes = as_pass_fail(calibration.findings.as_judged, calibration.scale)
     judged = passes[decided(passes)]
+    return float((judged == PASS).mean()) if len(judged) else None
+
+
+def _pass_rates(calibration: Calibration) -> dict[str, str]:
+    findings, judged = calibration.findings, _judged_rate(calibration)
     return {
-        "Judged pass rate": whole_percent((judged == PASS).mean()) if len(judged) else UNDEFINED,
+        "Judged pass rate": UNDEFINED if judged is None else whole_percent(judged),
         "True pass rate": with_interval(findings.whole_table.pass_rate, whole_percent),
     }
 
@@ -52,8 +64,47 @@ def _standing(calibration: Calibration) -> dict[str, str]:
     }
 
 
-def of_checks(calibrations: Mapping[str, Calibration]) -> Section:
-    """A column that means nothing for any of them is left out."""
+def _trust(calibrations: Mapping[str, Calibration], doubted: Collection[str]) -> str:
+    n_trusted = sum(steps.advised(found) is Step.RELY for found in calibrations.values())
+    if not n_trusted:
+        return "No check has a judge that can be trusted yet."
+    care = f", but on {len(doubted):,} only with care" if doubted else ""
+    checks = counted(len(calibrations), "check")
+    return f"The judges can be trusted on {n_trusted:,} of {checks}{care}."
+
+
+def _widest_gap(calibrations: Mapping[str, Calibration]) -> list[str]:
+    """Which of two pass rates to believe, for the check on which they are furthest apart."""
+    gaps = {}
+    for name, found in calibrations.items():
+        judged, true = _judged_rate(found), found.findings.whole_table.pass_rate
+        # Labelled rows are judged first, so a part of the verdicts is no fair sample.
+        if (
+            judged is None
+            or not isinstance(true, Estimate)
+            or not is_complete(found.findings.panel)
+        ):
+            continue
+        if (
+            gap := abs(true.value - judged)
+        ) >= _NOTABLE_GAP and not true.low <= judged <= true.high:
+            gaps[gap] = (
+                f"On “{shortened(name, _LONGEST_NAME).removesuffix('.')}”, "
+                f"{with_interval(true, whole_percent)} of the rows pass by the labels, where "
+                f"{subject(found).lower()} alone would say {whole_percent(judged)}."
+            )
+    return [gaps[max(gaps)]] if gaps else []
+
+
+def _unlabelled(calibrations: Mapping[str, Calibration]) -> list[str]:
+    number = sum(not n_labels(found) for found in calibrations.values())
+    verb = "has" if number == 1 else "have"
+    return [f"{counted(number, 'check')} {verb} no labels to go by."] if number else []
+
+
+def of_checks(calibrations: Mapping[str, Calibration], doubted: Collection[str] = ()) -> Section:
+    """A column that means nothing for any of them is left out. `doubted` names those that their
+    reports trust only with care."""
     scales = [found.scale for found in calibrations.values()]
     has_passes = any(scale.cut is not None for scale in scales)
     has_others = not all(scale.is_pass_fail for scale in scales)
@@ -62,15 +113,17 @@ def of_checks(calibrations: Mapping[str, Calibration]) -> Section:
         | ({"Verdicts": _verdicts(found)} if has_others else {})
         | (_pass_rates(found) if has_passes else {})
         | _standing(found)
+        | ({"Advice": summary.WITH_CARE} if name in doubted else {})
         for name, found in calibrations.items()
     ]
     rates = (
-        "The judged pass rate is the panel's. The true one is what labels on every row would give, "
-        "if the judges err on the unlabelled rows as on the labelled ones. "
+        "The true pass rate is by the labels, and assumes that the judges err alike on the "
+        "unlabelled rows. "
     )
     weighted = ", weighted on grades" if any(map(has_grades, scales)) else ""
     return Section(
         "Where does each check stand?",
+        [_trust(calibrations, doubted), *_widest_gap(calibrations), *_unlabelled(calibrations)],
         meaning=f"{rates if has_passes else ''}Kappa is agreement with the labels beyond chance"
         f"{weighted}. In brackets are 95% intervals.",
         tables=[lines],
@@ -78,4 +131,5 @@ def of_checks(calibrations: Mapping[str, Calibration]) -> Section:
 
 
 def of_reports(reports: Sequence[Report]) -> Section:
-    return of_checks({report.check.name: report.calibration for report in reports})
+    doubted = [report.check.name for report in reports if summary.needs_care(report)]
+    return of_checks({report.check.name: report.calibration for report in reports}, doubted)

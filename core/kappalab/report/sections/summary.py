@@ -31,6 +31,7 @@ from kappalab.report.steps import Step
 from kappalab.report.tables import whole_percent
 from kappalab.report.wording import decimal, interval, with_interval
 
+WITH_CARE = "Only with care"
 _MOST_KINDS, _MOST_VALUES = 3, 7
 _LONGEST_TITLE = 120
 _INTERVAL = re.compile(r"\([-\d.%]+ to [-\d.%]+\)")
@@ -177,6 +178,11 @@ def _doubts(report: Report) -> list[str]:
     return found
 
 
+def needs_care(report: Report) -> bool:
+    """Whether there is a doubt about judges that the advice trusts."""
+    return steps.advised(report.calibration) is Step.RELY and bool(_doubts(report))
+
+
 def judge(report: Report) -> list[Section]:
     calibration = report.calibration
     question = f"Can {wording.subject(calibration).lower()} be trusted?"
@@ -190,8 +196,8 @@ def judge(report: Report) -> list[Section]:
         return [Section(question, ["Not known yet:", rest])]
     step, doubts = steps.advised(calibration), _doubts(report)
     lead, rest = f"{advice.decision(calibration)}:", advice.grounds(calibration)
-    if step is Step.RELY and doubts:
-        lead, rest = "Only with care:", f"{rest.removesuffix('.')}, but {', and '.join(doubts)}."
+    if needs_care(report):
+        lead, rest = f"{WITH_CARE}:", f"{rest.removesuffix('.')}, but {', and '.join(doubts)}."
     elif doubts:
         rest = f"{rest.removesuffix('.')}; besides, {', and '.join(doubts)}."
     if step not in (Step.RELY, Step.IMPROVE):
