@@ -19,5 +19,8 @@ def test_both_sides_count_the_same_rows_and_the_others_are_named():
     said = " ".join(changes.sentences(found))
     assert "2 rows with no verdict, 1 of which had one before" in said
     assert "1 row not yet judged" in said
+    assert changes.sentences(found, since=1)[0] == (
+        "Compared with version 1, this version fixes 20 of 50 working rows and breaks 0."
+    )
     assert "is real" not in said
     assert "The gain is real." in changes.sentences(found, held_out=True)

@@ -41,13 +41,17 @@ def _reading(change: Comparison, gain: Estimate, held_out: bool) -> str:
     return f"The {'gain' if gain.value > 0 else 'change'} is within noise."
 
 
-def sentences(change: Comparison, held_out: bool = False) -> list[str]:
+def sentences(change: Comparison, held_out: bool = False, since: int | None = None) -> list[str]:
+    """`since` is the earlier version's number, where nothing else says what is compared."""
     rows = "held-out" if held_out else "working"
     if not change.n_rows:
         return [f"No labelled {rows} row has a verdict on both sides."]
+    among, fixed, broken = counted(change.n_rows, f"{rows} row"), change.fixed, change.broken
     said = [
-        f"On {counted(change.n_rows, f'{rows} row')}: {len(change.fixed):,} fixed, "
-        f"{len(change.broken):,} broken."
+        f"Compared with version {since}, this version fixes {len(fixed):,} of {among} and breaks "
+        f"{len(broken):,}."
+        if since
+        else f"On {among}: {len(fixed):,} fixed, {len(broken):,} broken."
     ]
     if (scale := change.after.counts.scale).is_graded and scale.size > 2:
         said.append("A grade counts as fixed if it came nearer to the label.")

@@ -79,7 +79,7 @@ def starting_point(ws: Workspace, check: Check) -> Version | None:
 
 def last_change(ws: Workspace, now: Evaluation, earlier: Version | None) -> None:
     if earlier and (found := versions.since(ws, now, earlier)) and found.n_rows:
-        text.paragraph([f"Against version {earlier.number}.", *changes.sentences(found)])
+        text.paragraph(changes.sentences(found, since=earlier.number))
         if not now.is_judged:
             st.page_link(
                 "pages/checks.py", label="Run it on the other rows", icon=":material/arrow_forward:"
@@ -172,7 +172,9 @@ def disagreements(
         said.append(row_list.caution(Sight.VERDICTS))
     if n_pending := working.n_pending:
         said.append(f"{counted(n_pending, 'working row')} not yet judged with this version.")
-    text.caption(" ".join(said) or "There is none among the rows that have a verdict.")
+    if not working.positions:
+        said.append("No working row has a label yet.")
+    text.caption(" ".join(said) or "No verdict on a working row disagrees with its label.")
     if lists[which]:
         scope = Scope(ws, now.check.dataset, now.check, now)
         found = listing.find(scope, Filter(sight=Sight.VERDICTS), lists[which])

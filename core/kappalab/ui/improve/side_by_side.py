@@ -72,11 +72,13 @@ def _turned_rows(ws: Workspace, before: _Side, after: _Side, found: Comparison) 
     check = after.evaluation.check
     scope = Scope(ws, check.dataset, check, after.evaluation)
     lists = {"Fixed": found.fixed, "Broken": found.broken}
+    whose = f"version {after.version.number}" + "’s panel" * (len(after.evaluation.verdicts) > 1)
     for place, (name, positions) in zip(st.columns(2), lists.items(), strict=True):
         place.subheader(f"{name}: {len(positions):,}", anchor=False)
         if not len(positions):
             continue
         with place, st.container(key=f"row-pane-{name.lower()}"):
+            text.caption(f"“Verdict” in this list is that of {whose}.")
             listed = listing.find(scope, Filter(sight=Sight.VERDICTS), positions)
             row = showing.open_row(row_list.short(listed, name))
             results = {
