@@ -46,8 +46,8 @@ def test_from_a_weak_prompt_to_a_better_one_by_hand_and_by_suggestion(user, ws, 
     user.set("Prompt", TOO_STRICT)
     run(user, ws, "Save and run on labelled rows")
     wrappings = on_topic("wrapping", working)
-    counts = f"{len(sellers)} fixed, {len(wrappings)} broken"
-    assert f"On {working.sum() - 1} working rows: {counts}" in user.text
+    counts = f"{len(sellers)} of {working.sum() - 1} working rows and breaks {len(wrappings)}"
+    assert f"this version fixes {counts}" in user.text
     user.tab("improve view", "Side by side")
     assert any(re.search("<ins>[^<]*seller", part.proto.body) for part in user.app.html)
     assert "wrapping" in text_of(user.app.main.get_by_key("row-pane-broken"))
