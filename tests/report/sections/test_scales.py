@@ -147,7 +147,7 @@ def test_the_overview_answers_first_and_says_which_pass_rate_to_believe():
     ]
     pending = held([0] * 8 + [PENDING] * 192, labels, PASS_FAIL)
     assert overview.of_checks({"it": pending}).answer == [
-        "No check has a judge that can be trusted yet."
+        "The judges cannot yet be trusted on any check."
     ]
 
 

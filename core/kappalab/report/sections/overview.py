@@ -67,7 +67,7 @@ def _standing(calibration: Calibration) -> dict[str, str]:
 def _trust(calibrations: Mapping[str, Calibration], doubted: Collection[str]) -> str:
     n_trusted = sum(steps.advised(found) is Step.RELY for found in calibrations.values())
     if not n_trusted:
-        return "No check has a judge that can be trusted yet."
+        return "The judges cannot yet be trusted on any check."
     care = f", but on {len(doubted):,} only with care" if doubted else ""
     checks = counted(len(calibrations), "check")
     return f"The judges can be trusted on {n_trusted:,} of {checks}{care}."
