@@ -227,7 +227,7 @@ class Desk {
     this.dealtWith.set(idOf(task), label);
     const hasty = performance.now() - this.shownAt < HASTY_MS;
     const name = choiceOf(this.check, label).title + (this.data.checks.length > 1 ? ` for ${this.check.name}` : "");
-    this.tell(hasty ? `Double tap? ${this.picker.hint("U")} takes back ${name} on ${snippet(task.row)}` : `${name}: ${snippet(task.row)}`, hasty);
+    this.tell(hasty ? `Double tap? ${this.picker.hint("U")} takes back ${name} on ${snippet(task.row)}` : `Last label: ${name}, on ${snippet(task.row)}`, hasty);
     this.show(this.data.stay ? { ...task, label } : this.nextTask());
   }
 
@@ -266,6 +266,9 @@ class Desk {
     this.part("about").replaceChildren(...(task ? aboutView(this.check, task) : []));
     this.drawChecks();
     if (hadKeys && (changed || !this.keys.areHere())) this.keys.focusRow(); // what had the focus may go
+    const hasEnded = !task && Boolean(this.data.ending);
+    this.part("desk").classList.toggle("ended", hasEnded);
+    this.part("undo").hidden = hasEnded && !this.history.length && !this.earlierLabel();
     if (!changed) return;
     if (!task) return this.reading.say(this.data.ending ?? "Waiting for the next rows…");
     const has = (place) => task.row.fields.some(({ slot }) => slot.place === place);
