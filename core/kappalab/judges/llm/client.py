@@ -121,13 +121,14 @@ def _adapted(provider: str, model: str, given: Mapping[str, Any], endpoint: str)
 def _route(provider: str, model: str) -> tuple[str, Any, list[str]]:
     """litellm's name for the model, the client to give it, and the parameters that it supports."""
     litellm, client = _load()
+    provider = _ROUTES.get(provider, provider)
     name = f"{provider}/{model}"
-    if provider in ("gemini", "ollama") and name not in litellm.model_cost:
+    if provider in ("gemini", "ollama_chat") and name not in litellm.model_cost:
         # For a model that it doesn't know, litellm would leave out Gemini's schema, and ask
-        # Ollama about it at the default address in place of the chosen one.
+        # Ollama about it at the default address in place of the chosen one. Only an entry under
+        # the route's name spares it searching the whole list for a price, nine times a call.
         entry = {"litellm_provider": provider, "mode": "chat", "supports_response_schema": True}
         litellm.model_cost[name] = entry
-    provider = _ROUTES.get(provider, provider)
     if provider == "bedrock" and re.match(r"([\w-]+\.)?amazon\.nova-2-", model):
         model = f"nova-2/{model}"  # or under global. and jp. it gets Claude's words for thinking
     elif provider == "bedrock" and "/" not in model and model not in litellm.model_cost:
