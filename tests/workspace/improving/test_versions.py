@@ -39,11 +39,6 @@ LABELS = (("human", "human"),)
 only_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
-def judged(ws, check):
-    finish(versions.run_on_labelled_rows(ws, check))
-    return evaluation.load(ws, check)
-
-
 def example_of(position):
     return Example((("review", reviews()["review"][position]),), "pass")
 
@@ -239,11 +234,14 @@ def test_a_held_out_row_becomes_an_example_by_no_way(ws):
 def test_versions_are_compared_on_the_working_rows_that_are_an_example_in_neither(ws, llm):
     llm.answer = by_wording
     check = versions.start_improving(ws, weak_check(ws, reviews(40)))
-    before = judged(ws, check)
+    finish(runs.start(ws, check, RunOptions(batch_size=40)))
+    before = evaluation.load(ws, check)
     working = versions.working(ws, before)
     shown, *sellers = on_topic("seller", working)
     examples = versions.examples_from(ws, before, [shown])
-    after = judged(ws, checks.save(ws, with_prompt(check, TOO_STRICT, examples)))
+    check = checks.save(ws, with_prompt(check, TOO_STRICT, examples))
+    finish(versions.run_on_labelled_rows(ws, check))
+    after = evaluation.load(ws, check)
     forth, back = versions.compare(ws, before, after), versions.compare(ws, after, before)
     assert forth.fixed == back.broken == sellers
     assert forth.broken == back.fixed == on_topic("wrapping", working) != []

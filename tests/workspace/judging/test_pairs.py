@@ -41,15 +41,15 @@ def test_a_judge_that_always_says_a_gives_ties_and_is_told_so(llm, command):
     llm.answer = lambda call: Say("A")
     ROWS.write_csv("pairs.csv")
     line = "calibrate pairs.csv --labels human --scale pairwise --pair old --pair new --json"
-    found = json.loads(command(f"{line} --judge {JUDGE} --prompt Better.").out)
+    found = json.loads(command(f"{line} --judge {JUDGE} --prompt Better. --batch-size 12").out)
     in_memory = kappalab.calibrate(
-        ROWS, "human", JUDGE, "Better.", scale="pairwise", pair=["old", "new"]
+        ROWS, "human", JUDGE, "Better.", scale="pairwise", pair=["old", "new"], batch_size=12
     ).to_dict()
     for figures in (found, in_memory):
         assert (figures["bias"]["consistency"], figures["bias"]["first_position_rate"]) == (0, 1)
         assert figures["confusion"] == [[0, 6, 0], [0, 0, 0], [0, 6, 0]]
         assert any("position bias" in warning for warning in figures["warnings"])
-    assert len(llm.calls) == 2 * 24
+    assert sum(len(call.rows) for call in llm.calls) == 2 * 24
 
 
 def test_each_order_is_a_call_that_is_forecast_counted_and_cached(lab):
@@ -73,7 +73,8 @@ def test_a_row_is_pending_until_both_orders_are_in(lab):
     with pytest.raises(RunError, match="budget"):
         finish(runs.start(lab.ws, check, RunOptions(1), budget=Budget(None, [], max_calls=5)))
     assert lab.account(check).n_pending == lab.results(check).count(None) == 10
-    assert lab.run(check) == 19
+    lab.run(check, batch_size=12)
+    assert sum(len(call.rows) for call in lab.server.calls) == 24
 
 
 def test_one_order_without_a_verdict_leaves_none_and_is_retried_alone(lab):
@@ -91,7 +92,8 @@ def test_a_trial_asks_both_orders_and_a_run_goes_on_from_it(lab):
     lab.server.answer = lambda call: Say("B")
     tried = runs.trial(lab.ws, check)[JUDGE]
     assert [(reply.results[0].value, reply.usage.calls) for reply in tried] == [("tie", 2)] * 3
-    assert lab.run(check) == 18
+    lab.run(check, batch_size=12)
+    assert sum(len(call.rows) for call in lab.server.calls) == 24
 
 
 def test_an_example_of_a_pair_leaves_the_figures(lab):
