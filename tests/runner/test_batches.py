@@ -139,16 +139,16 @@ def test_batches_shrink_to_what_the_account_may_have_waiting(lab, server):
 def test_a_submission_whose_answer_is_lost_is_made_once(lab, server, spec, when, fault):
     faults = [fault]
     setattr(server, when, lambda _, path: path.endswith("batches") and faults and faults.pop())
-    run(lab, check := lab.check(4, spec))
-    assert (lab.passes(check), sizes(server), faults) == (truth(4), [4], [])
+    run(lab, check := lab.check(2, spec))
+    assert (lab.passes(check), sizes(server), faults) == (truth(2), [2], [])
 
 
 @both
 def test_faults_while_waiting_and_downloading_lose_nothing(lab, server, spec):
     faults = [Cut(), None, Status(200, "<html>"), None, Status(429), Status(500), Cut()]
     server.before = lambda method, path: method == "GET" and faults and faults.pop()
-    run(lab, check := lab.check(4, spec))
-    assert (lab.passes(check), sizes(server), faults) == (truth(4), [4], [])
+    run(lab, check := lab.check(2, spec))
+    assert (lab.passes(check), sizes(server), faults) == (truth(2), [2], [])
 
 
 @both
@@ -192,14 +192,14 @@ def test_a_live_run_collects_an_open_batch_and_asks_only_the_rest(lab, server):
 
 def test_a_run_that_settles_gives_each_judge_one_batch(lab, server):
     server.answer = lambda call: [call.model == "gpt-4o" and numbers(call)[0] % 10 == 0]
-    check = lab.check(40, OPENAI, "openai:gpt-4o", ANTHROPIC)
+    check = lab.check(20, OPENAI, "openai:gpt-4o", ANTHROPIC)  # live, a round has 16 rows
     run(lab, check, settle=True, concurrency=1)
-    assert (sizes(server), lab.account(check, 2).n_not_asked) == ([40, 40, 4], 36)
+    assert (sizes(server), lab.account(check, 2).n_not_asked) == ([20, 20, 2], 18)
 
 
 def test_no_round_of_a_live_run_asks_for_what_an_open_batch_holds(lab, server):
-    left_with_the_provider(lab, check := lab.check(40))
-    assert (lab.run(check, settle=True, concurrency=1), lab.passes(check)) == (0, truth(40))
+    left_with_the_provider(lab, check := lab.check(20))  # a round has 16 rows
+    assert (lab.run(check, settle=True, concurrency=1), lab.passes(check)) == (0, truth(20))
 
 
 def test_rows_in_another_datasets_batch_wait_for_it(lab, server):

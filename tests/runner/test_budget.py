@@ -7,16 +7,16 @@ from tests.stand_in import Status
 
 
 def test_judges_together_stop_within_the_limit_and_keep_all_that_was_paid_for(lab, server):
-    check = lab.check(40, JUDGE, f"{JUDGE}?temperature=1")
+    check = lab.check(16, JUDGE, f"{JUDGE}?temperature=1")
     with pytest.raises(RunError, match="cost limit"):
         lab.run(check, max_cost=20 * CALL_COST)
     accounts = [lab.account(check, 0), lab.account(check, 1)]
     assert 12 <= len(server.calls) <= 20
     assert sum(account.n_verdicts for account in accounts) == len(server.calls)
     assert sum(account.n_no_verdict for account in accounts) == 0
-    lab.run(check, max_cost=1)
+    lab.run(check, max_cost=1, batch_size=8)
     assert set(times_asked(server).values()) == {2}
-    assert lab.passes(check) == truth(40)
+    assert lab.passes(check) == truth(16)
 
 
 def test_replies_far_dearer_than_the_estimate_still_stop_within_the_limit(lab, server):

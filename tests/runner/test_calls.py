@@ -113,8 +113,8 @@ def test_rows_that_the_server_always_fails_on_alone_get_no_verdict(
 
 def test_a_second_run_on_nothing_but_failing_rows_finishes_too(lab, server):
     rejected = Status(400, "Not this one")
-    server.answer = lambda call: rejected if numbers(call)[0] % 3 == 0 else rightly(call)
-    check = lab.check(60)
+    server.answer = lambda call: rejected if numbers(call)[0] % 6 else rightly(call)
+    check = lab.check(24)
     lab.run(check)
     server.answer = lambda call: BROKEN
     lab.run(check, concurrency=2)
@@ -124,7 +124,7 @@ def test_a_second_run_on_nothing_but_failing_rows_finishes_too(lab, server):
 
 def test_a_resumed_run_finishes_though_only_failing_rows_are_left(lab, server, few_attempts):
     check = lab.check(12)
-    lab.run(check, sample=6)
+    lab.run(check, sample=6, batch_size=6)
     server.answer = lambda call: BROKEN
     lab.run(check)
     assert lab.account(check).causes == {Cause.ERROR: 6}
