@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from kappalab.domain import Role
 from kappalab.workspace.defining import checks
 from kappalab.workspace.labelling import invitations
-from tests.browser.driver import PAGES, all_saved, click, fill, go, shown_key, visit
+from tests.browser.driver import PAGES, ROW, all_saved, click, fill, go, shown_key, visit
 from tests.browser.stream import session
 from tests.lab import wait_until
 from tests.samples import own_log
@@ -163,7 +163,7 @@ def test_an_invited_reviewer_labels_reaches_nothing_else_and_is_revoked_in_an_op
     assert b"Row " in heard and not [secret for secret in SECRETS if secret in heard]
 
     click(page, "Go on anyway")
-    shown_key(page)
+    expect(page.locator(ROW)).to_be_focused()
     click(owner, "Revoke")
     assert invitations.every(ws, check.dataset)
     click(owner, "Yes, revoke")

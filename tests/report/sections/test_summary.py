@@ -160,6 +160,12 @@ def test_a_report_says_why_it_compares_no_systems(ws):
     assert 'better?\n\nNot known: column "model" names 1 system' in to_markdown(report)
 
 
+def test_periods_that_cannot_be_read_are_not_left_out_in_silence(ws):
+    rows = weeks([0.8] * 2, n_rows=10, n_labels=5).with_columns(time=pl.lit("soon"))
+    report = report_of(ws, check_of(ws, rows, time_column="time"))
+    assert re.search(r'moved\?\n\nNot known: .*"time"', to_markdown(report))
+
+
 def test_systems_are_told_apart_and_their_chart_is_drawn_once(ws):
     report = report_of(
         ws, check_of(ws, two_systems(), system_column="model", item_column="question")

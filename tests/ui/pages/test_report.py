@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from kappalab.domain import Label
+from kappalab.domain import Goal, Label, Panel
 from kappalab.workspace.calibrating import evaluation
 from kappalab.workspace.defining import checks
 from tests.noting import read_on
+from tests.quality_tables import weeks
 from tests.samples import add_check, give
 
 MARKUP = "![a](x) **b** $c$"
@@ -35,3 +36,13 @@ def test_the_preview_shows_no_row_and_a_label_that_it_counted_is_not_blind_once_
     assert evaluation.load(ws, check).calibration.n_not_blind == 0
     give(ws, check, "r3", Label.FAIL)
     assert evaluation.load(ws, check).calibration.n_not_blind == 1
+
+
+def test_the_preview_of_all_checks_has_the_doubts_of_the_file(user, ws):
+    rows = weeks([0.6] * 8, [0.98] * 7 + [0.5], n_labels=30)
+    panel, goal = Panel(("column:judge",), "It is correct."), Goal(time_column="time")
+    check = add_check(ws, rows, panel, imported=(("ok", "ok"),), goal=goal)
+    checks.save(ws, replace(check, id=0, name="Timeless", goal=Goal()))
+    user.visit("Report")
+    user.set("Cover all", True)
+    assert "trusted on 2 of 2 checks, but on 1 only with care" in user.text

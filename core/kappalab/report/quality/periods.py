@@ -15,6 +15,7 @@ from kappalab.report.wording import with_interval
 
 Marks = Mapping[int, Sequence[str]]  # what changed, by the place of the period
 
+_QUESTION = "Has anything moved?"
 _LISTED = 60  # the latest periods
 
 
@@ -139,7 +140,7 @@ def brief(check: Check, findings: Findings, found: History, marks: Marks) -> Bri
         [[_line(period, found, has_judges, noun) for period in found.periods[::-1][:_LISTED]]],
     )
     return Brief(
-        "Has anything moved?",
+        _QUESTION,
         *_answer(found, noun),
         warnings,
         [section],
@@ -148,3 +149,7 @@ def brief(check: Check, findings: Findings, found: History, marks: Marks) -> Bri
         _gist(found, findings, noun),
         _doubt(found, noun),
     )
+
+
+def withheld(reason: str) -> Brief:
+    return Brief(_QUESTION, "Not known", reason[0].lower() + reason[1:], [], [], {}, {})

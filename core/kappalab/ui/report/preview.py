@@ -44,6 +44,6 @@ def of_all_checks(ws: Workspace, report: Report) -> None:
     dataset, sections = report.check.dataset, outline.opening(report, outline.Opens.DATASET)
     with st.container(border=True, key="first-screen"):
         text.heading(summary.title_of_all(dataset))
-        draw(overview.of_checks(reports.overview(ws, dataset)))
+        draw(overview.of_reports(reports.all_previews(ws, dataset)))
         _answers(sections)
         _small_print([summary.small_print(sections)])

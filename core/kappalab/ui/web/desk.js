@@ -267,6 +267,7 @@ class Desk {
     this.drawChecks();
     if (hadKeys && (changed || !this.keys.areHere())) this.keys.focusRow(); // what had the focus may go
     const hasEnded = !task && Boolean(this.data.ending);
+    if (task && this.part("desk").classList.contains("ended")) this.keys.ask(); // a button elsewhere brought more
     this.part("desk").classList.toggle("ended", hasEnded);
     this.part("undo").hidden = hasEnded && !this.history.length && !this.earlierLabel();
     if (!changed) return;

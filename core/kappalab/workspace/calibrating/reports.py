@@ -194,6 +194,11 @@ def all_reports(ws: Workspace, dataset: Dataset, name: str) -> list[Report]:
 
 
 @owner_only
+def all_previews(ws: Workspace, dataset: Dataset) -> list[Report]:
+    return [for_preview(ws, load(ws, check)) for check in checks.every(ws, dataset)]
+
+
+@owner_only
 def overview(ws: Workspace, dataset: Dataset) -> dict[str, Calibration]:
     """Each check's figures by its name, with no held-out figure read."""
     return {check.name: show_figures(ws, load(ws, check)) for check in checks.every(ws, dataset)}

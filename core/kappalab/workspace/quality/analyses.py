@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -140,7 +139,7 @@ def periods_in(ws: Workspace, now: Evaluation) -> Watched:
 
 @owner_only
 def briefs(ws: Workspace, now: Evaluation) -> dict[str, Brief]:
-    """Those that the check is set up for. The Quality page says what is wrong with periods."""
+    """Those that the check is set up for, or why one cannot be given."""
     check, found = now.check, {}
     if check.goal.system_column or check.panel.scale.is_pairwise:
         try:
@@ -148,6 +147,9 @@ def briefs(ws: Workspace, now: Evaluation) -> dict[str, Brief]:
         except InputError as fault:
             found["comparison"] = said_of_systems.withheld(check, str(fault))
     if parts.has_periods(check):
-        with suppress(InputError):
+        try:
             found["watch"] = periods_in(ws, now).brief()
+        except InputError as fault:
+            if check.goal.time_column:  # batches alone do not ask for it
+                found["watch"] = said_of_periods.withheld(str(fault))
     return found
