@@ -17,15 +17,16 @@ from kappalab.domain import Estimate, Scale, Undefined, Verdict
 from kappalab.report import wording
 from kappalab.report.charts.style import (
     FAIL_COLOUR,
-    FAINT,
     GREY,
     NEUTRAL_COLOUR,
     PASS_COLOUR,
     axis_of,
+    band,
     dashed,
     dots,
     figure_of,
     label_above,
+    line_at,
     plain,
 )
 from kappalab.report.contents import JudgedRow
@@ -44,17 +45,16 @@ def kappas(
     target = calibration.findings.context.goal.target_kappa
     name = wording.kappa_name(calibration.scale).capitalize()
     title = f"{name} and 95% interval. Dashed: target {target:g}"
-    figure = figure_of(
+    bands = list(pairwise([left, 0.4, 0.6, 0.8, 1]))
+    middles = [(start + end) / 2 for start, end in bands]
+    return figure_of(
         [trace],
         100 + 44 * len(lines),
         xaxis={"range": [left, 1.02], "title": title, "showgrid": False, "zeroline": False},
         yaxis=axis_of(name for name, _ in lines),
+        shapes=[*(band(*ends) for ends in bands[1::2]), line_at(target)],
+        annotations=[label_above(reading(middle), middle) for middle in middles],
     )
-    for number, (start, end) in enumerate(pairwise([left, 0.4, 0.6, 0.8, 1])):
-        if number % 2:
-            figure.add_vrect(start, end, fillcolor=FAINT, line_width=0, layer="below")
-        label_above(figure, reading((start + end) / 2), (start + end) / 2)
-    return figure.add_vline(target, line=dashed(), layer="below")
 
 
 def errors(calibration: Calibration) -> go.Figure:
@@ -78,17 +78,18 @@ def errors(calibration: Calibration) -> go.Figure:
         )
     ]
     longest = 1.3 * max(1, *counts[0], *counts[1])
-    figure = figure_of(
+    return figure_of(
         bars,
         60 + 40 * len(every),
         barmode="overlay",
         margin={"b": 10},
         xaxis={"range": [-longest, longest], "showticklabels": False, "showgrid": False},
         yaxis=axis_of(title for _, title, _ in every),
+        annotations=[
+            label_above("← false passes  ", 0, "right"),
+            label_above("  false fails →", 0, "left"),
+        ],
     )
-    label_above(figure, "← false passes  ", 0, "right")
-    label_above(figure, "  false fails →", 0, "left")
-    return figure
 
 
 def pairs(judges: Sequence[str], found: Mapping[tuple[str, str], Confusion]) -> go.Figure:
@@ -124,7 +125,7 @@ def pairs(judges: Sequence[str], found: Mapping[tuple[str, str], Confusion]) -> 
 
 def trend(points: Sequence[TrendPoint], target: float) -> go.Figure:
     x = [point.n_labels for point in points]
-    band = go.Scatter(
+    interval = go.Scatter(
         x=x + x[::-1],
         y=[point.kappa.high for point in points] + [point.kappa.low for point in points[::-1]],
         mode="none",
@@ -140,7 +141,7 @@ def trend(points: Sequence[TrendPoint], target: float) -> go.Figure:
         hovertext=[f"{p.n_labels} labels: {wording.with_interval(p.kappa)}" for p in points],
         hoverinfo="text",
     )
-    figure = figure_of([band, line], 280, xaxis={"title": "Labels"}, yaxis={"title": "Kappa"})
+    figure = figure_of([interval, line], 280, xaxis={"title": "Labels"}, yaxis={"title": "Kappa"})
     return figure.add_hline(target, line=dashed(), annotation_text="target")
 
 

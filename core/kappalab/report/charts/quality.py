@@ -16,10 +16,10 @@ from kappalab.report.charts.style import (
     FAIL_COLOUR,
     GREY,
     axis_of,
-    dashed,
     dots,
     figure_of,
     label_above,
+    line_at,
     plain,
 )
 from kappalab.report.quality.measures import TITLES, speller
@@ -84,7 +84,8 @@ def periods(found: History, marks: Mapping[int, Sequence[str]]) -> go.Figure:
         )
         traces += [alerts] if at else []
     ticks = list(range(len(parts)))[:: -(-len(parts) // _MOST_TICKS)]
-    figure = figure_of(
+    marked = sorted(marks)[-_MOST_TICKS:]
+    return figure_of(
         traces,
         360,
         showlegend=True,
@@ -99,8 +100,6 @@ def periods(found: History, marks: Mapping[int, Sequence[str]]) -> go.Figure:
             "zeroline": False,
         },
         yaxis=_axis(measure),
+        shapes=[line_at(at - 0.4) for at in marked],
+        annotations=[label_above(plain(", ".join(marks[at]), 60), at - 0.4) for at in marked],
     )
-    for place in sorted(marks)[-_MOST_TICKS:]:
-        figure.add_vline(place - 0.4, line=dashed(), layer="below")
-        label_above(figure, plain(", ".join(marks[place]), 60), place - 0.4)
-    return figure

@@ -16,10 +16,10 @@ from kappalab.report.charts.style import (
     GREY,
     NEUTRAL_COLOUR,
     axis_of,
-    dashed,
     dots,
     figure_of,
     label_above,
+    line_at,
     plain,
 )
 from kappalab.report.tables import whole_percent
@@ -101,15 +101,17 @@ def leans(
     trace = dots(drawn.values(), "x", spell, y=list(drawn), text=texts, textposition="top center")
     reach = 1.15 * max([0.25, *(max(-each.low, each.high) for each in drawn.values())])
     across = {"range": [-reach, reach], "title": title, "showgrid": False, "zeroline": False}
-    figure = figure_of(
+    return figure_of(
         [trace],
         100 + 44 * len(names),
         xaxis=across | {"showticklabels": not as_share},
         yaxis=axis_of(names),
+        shapes=[line_at(0)],
+        annotations=[
+            label_above(f"← {ends[0]}  ", 0, "right"),
+            label_above(f"  {ends[1]} →", 0, "left"),
+        ],
     )
-    label_above(figure, f"← {ends[0]}  ", 0, "right")
-    label_above(figure, f"  {ends[1]} →", 0, "left")
-    return figure.add_vline(0, line=dashed(), layer="below")
 
 
 def shares(names: Sequence[str], series: Mapping[str, Found]) -> go.Figure:

@@ -38,16 +38,21 @@ def axis_of(names: Iterable[str], width: int = 30) -> dict[str, Any]:
 
 
 def figure_of(traces: Sequence[Any], height: int, **layout: Any) -> go.Figure:
-    shared = {
+    """Laid out in one step: plotly's `update_…` and `add_…` cost more than the rest of a chart."""
+    axes = {"fixedrange": True, "automargin": True}
+    shared: dict[str, Any] = {
         "height": height,
         "dragmode": False,
         "template": "none",
         "showlegend": False,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "margin": {"l": 10, "r": 20, "t": 30, "b": 45},
+        "xaxis": axes,
+        "yaxis": axes,
     }
-    axes = {"fixedrange": True, "automargin": True}
-    return go.Figure(traces, shared).update_layout(layout).update_xaxes(axes).update_yaxes(axes)
+    for name, own in layout.items():
+        shared[name] = shared.get(name, {}) | own if isinstance(own, dict) else own
+    return go.Figure(traces, shared)
 
 
 def dots(
@@ -74,17 +79,31 @@ def dots(
     )
 
 
-def label_above(figure: go.Figure, text: str, x: float, anchor: str = "center") -> None:
-    figure.add_annotation(
-        text=text,
-        x=x,
-        y=1,
-        yref="paper",
-        xanchor=anchor,
-        yanchor="bottom",
-        showarrow=False,
-        font_size=11,
-    )
+def label_above(text: str, x: float, anchor: str = "center") -> dict[str, Any]:
+    return {
+        "text": text,
+        "x": x,
+        "y": 1,
+        "yref": "paper",
+        "xanchor": anchor,
+        "yanchor": "bottom",
+        "showarrow": False,
+        "font": {"size": 11},
+    }
+
+
+def _upright(start: float, end: float, **look: Any) -> dict[str, Any]:
+    """A shape behind the traces, as high as the chart."""
+    place = {"x0": start, "x1": end, "xref": "x", "y0": 0, "y1": 1, "yref": "y domain"}
+    return {**place, "layer": "below", **look}
+
+
+def band(start: float, end: float) -> dict[str, Any]:
+    return _upright(start, end, type="rect", fillcolor=FAINT, line={"width": 0})
+
+
+def line_at(x: float) -> dict[str, Any]:
+    return _upright(x, x, type="line", line=dashed())
 
 
 def dashed(colour: str = GREY) -> dict[str, Any]:
