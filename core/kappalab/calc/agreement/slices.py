@@ -1,8 +1,9 @@
 """Figures for parts of the table, and which parts differ beyond chance."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -25,15 +26,26 @@ class Gap(StrEnum):
     BETTER = "better"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slice:
+    """Its intervals are drawn when first read: advice needs only the flag."""
+
     code: int
     n_rows: int
     n_labeled: int  # with a verdict
-    figures: Estimates
     flag: Gap | None  # its agreement against that of all other rows
-    pass_rate: Estimate | Undefined  # by its labels alone
     judged_pass_rate: float | None  # of all its rows with a verdict
+    _draw_figures: Callable[[], Estimates] = field(repr=False)
+    _draw_pass_rate: Callable[[], Estimate | Undefined] = field(repr=False)
+
+    @cached_property
+    def figures(self) -> Estimates:
+        return self._draw_figures()
+
+    @cached_property
+    def pass_rate(self) -> Estimate | Undefined:
+        """By its labels alone."""
+        return self._draw_pass_rate()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -164,16 +176,17 @@ def by_slice(
             code,
             size,
             len(part),
-            on_grouped_rows(
+            flags.get(code),
+            judged.get(code),
+            partial(
+                on_grouped_rows,
                 verdicts[part],
                 labels[part],
                 weights_at(weights, part),
                 groups_at(groups, part),
                 scale,
             ),
-            flags.get(code),
-            _pass_rate(labels, labelled[code], weights, groups, scale),
-            judged.get(code),
+            partial(_pass_rate, labels, labelled[code], weights, groups, scale),
         )
         for (code, part), size in zip(parts.items(), sizes.tolist(), strict=True)
     ]
