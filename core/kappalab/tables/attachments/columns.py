@@ -19,7 +19,9 @@ def cells_like(
     if column.dtype != pl.String and not (in_objects and "Struct" in repr(column.dtype)):
         return iter(())
     texts = unnamed_text(column)
-    places = texts.str.contains(pattern).arg_true()
+    if not (has_it := texts.str.contains(pattern)).any():
+        return iter(())
+    places = has_it.arg_true()
     return zip(places, texts.gather(places), strict=True)
 
 
@@ -37,10 +39,10 @@ def naming_files(sample: pl.DataFrame) -> list[str]:
     """Those whose cells read as the paths of images or PDFs."""
 
     def names_files(column: pl.Series) -> bool:
-        first = column.alias("").drop_nulls().head(_CELLS_READ)
-        cells = unnamed_text(first).replace("", None).drop_nulls()
-        is_path = cells.str.contains(_FILE_NAME) & ~cells.str.contains("://|sha256:")
-        return bool(len(cells) and is_path.all())
+        first = unnamed_text(column.alias("").drop_nulls().head(_CELLS_READ))
+        cells = first.filter(first != "")
+        are_names = len(cells) > 0 and cells.str.contains(_FILE_NAME).all()
+        return are_names and not cells.str.contains("://|sha256:").any()
 
     # Beside its bytes, a path is only the image's name.
     spoken_for = {name.removesuffix("bytes") + "path" for name in attachment_columns(sample)}

@@ -1,5 +1,6 @@
 """Labels, verdicts and scores, read from cells as people type them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from shlex import quote
 
@@ -39,6 +40,7 @@ _MOST_VALUES_LISTED = 50  # more means that the column holds something else
 _LONGEST_VALUE = 60
 
 Vocabulary = dict[str, int]  # each word's code
+_Understood = tuple[dict[str, int], dict[str, list[str]]]
 
 
 def _own_vocabulary(scale: Scale) -> Vocabulary:
@@ -86,11 +88,15 @@ def _values(cell: str, known: Vocabulary) -> list[str]:
     return list(map(storable, items)) if isinstance(items, list) else [cell]
 
 
-def _understand(cells: pl.Series, known: Vocabulary) -> tuple[dict[str, int], dict[str, list[str]]]:
-    """The code of each distinct cell that can be read, and the unknown values of each other."""
+def _understand(cells: pl.Series, known: Vocabulary) -> _Understood:
+    return _understand_distinct(cells.unique(maintain_order=True), known)
+
+
+def _understand_distinct(cells: Iterable[str], known: Vocabulary) -> _Understood:
+    """The code of each cell that can be read, and the unknown values of each other."""
     outcomes: dict[str, int] = {}
     unknown: dict[str, list[str]] = {}
-    for cell in cells.unique(maintain_order=True):
+    for cell in cells:
         values = _values(cell, known)
         if strange := [value for value in values if word_of(value) not in known]:
             unknown[cell] = strange
@@ -244,10 +250,10 @@ def _listing(unknown: dict[str, list[int]]) -> str:
 
 def holds_outcomes(column: pl.Series) -> bool:
     """Whether nearly every filled cell is a pass or a fail: a typo must not unhide a column."""
-    cells = clipped(column).fill_null("")
-    outcomes, unknown = _understand(cells, _vocabulary(Meanings()))
-    n_decided = cells.is_in([cell for cell, said in outcomes.items() if said != NONE]).sum()
-    return n_decided > 0 and n_decided >= 4 * cells.is_in(list(unknown)).sum()
+    counts = Counter(cell or "" for cell in clipped(column).to_list())
+    outcomes, unknown = _understand_distinct(counts, _vocabulary(Meanings()))
+    n_decided = sum(counts[cell] for cell, said in outcomes.items() if said != NONE)
+    return n_decided > 0 and n_decided >= 4 * sum(counts[cell] for cell in unknown)
 
 
 def holds_worded_verdicts(column: pl.Series, is_named_so: bool) -> bool:
@@ -263,14 +269,20 @@ def holds_worded_verdicts(column: pl.Series, is_named_so: bool) -> bool:
     return 2 * words.is_in(usual if is_named_so else _PLAIN).sum() > (starts != "").sum()
 
 
+def _at_once(cells: pl.Series, steps: pl.Expr) -> pl.Series:
+    """Each method of a Series is a query of its own, whose start costs more than a short column."""
+    return cells.to_frame().select_seq(steps).to_series()
+
+
 def _words(column: pl.Series) -> pl.Series:
     """The cells in lower case, without the brackets that Langfuse puts around a score."""
-    words = clipped(column).fill_null("").str.strip_chars().str.to_lowercase()
-    return words.str.replace(r"^\[\s*([^,\s]*)\s*\]$", "$1")
+    words = pl.first().fill_null("").str.strip_chars().str.to_lowercase()
+    return _at_once(clipped(column), words.str.replace(r"^\[\s*([^,\s]*)\s*\]$", "$1"))
 
 
 def _numbers(words: pl.Series) -> pl.Series:
-    return words.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
+    pointed = pl.first().str.replace(",", ".", literal=True)
+    return _at_once(words, pointed.cast(pl.Float64, strict=False).fill_nan(None))
 
 
 def _refuse(column: pl.Series, bad: pl.Series, where: str, cure: str) -> None:
@@ -314,9 +326,12 @@ def as_numbers(column: pl.Series) -> pl.Series | None:
 
 def holds_shares(column: pl.Series) -> bool:
     """Whether every filled cell is a number from 0 to 1."""
-    words = _words(column)
-    numbers = _numbers(words.filter(~words.is_in(_NEITHER)))
-    return len(numbers) > 0 and bool(numbers.is_between(0, 1).fill_null(False).all())
+    numbers = as_numbers(column)
+    return (
+        numbers is not None
+        and numbers.null_count() < len(numbers)
+        and numbers.is_between(0, 1).all()
+    )
 
 
 def to_codes(values: pl.Series, scale: Scale) -> Codes:

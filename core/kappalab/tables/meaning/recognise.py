@@ -192,8 +192,13 @@ def outcome_columns(sample: pl.DataFrame) -> list[str]:
     return [column.name for column in sample if column.name in scaled or _holds_verdicts(column)]
 
 
+def verdict_columns(sample: pl.DataFrame) -> list[str]:
+    """The judgements that hold passes and fails."""
+    return [name for name in judgement_columns(sample) if _holds_verdicts(sample[name])]
+
+
 def scale_columns(sample: pl.DataFrame) -> list[str]:
-    """Those of them that hold grades, classes or sides, and not passes and fails."""
+    """The judgements that hold grades, classes or sides, and not passes and fails."""
     return [
         name
         for name in judgement_columns(sample)

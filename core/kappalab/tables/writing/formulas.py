@@ -19,7 +19,9 @@ def defused(cells: pl.Series) -> pl.Series:
 
 
 def restored(cells: pl.Series) -> pl.Series:
-    marked = cells.str.starts_with("'").arg_true()
+    if not (has_mark := cells.str.starts_with("'")).any():
+        return cells
+    marked = has_mark.arg_true()
     marked = marked.filter(_is_risky(cells.gather(marked)))
     return (
         cells.clone().scatter(marked, cells.gather(marked).str.slice(1)) if len(marked) else cells

@@ -51,9 +51,7 @@ def _verdicts(
     rows: pl.DataFrame, tool: Tool | None, others: Collection[str], meanings: Meanings
 ) -> dict[str, list[bool | None]]:
     """Of each recorded score. A value that is neither a pass nor a fail is no verdict."""
-    sample = rows.head(CHUNK)
-    found = set(recognise.outcome_columns(sample)) - set(recognise.scale_columns(sample))
-    found &= set(recognise.judgement_columns(sample))
+    found = set(recognise.verdict_columns(rows.head(CHUNK)))
     found |= {n for n in rows.columns if n.startswith(SCORES) and not n.endswith(".reason")}
     found -= {*others, *(tool.switches if tool else ())}
     verdicts = {}
