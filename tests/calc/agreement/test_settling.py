@@ -27,6 +27,8 @@ SCALES = [
     Scale(ScaleKind.PAIRWISE, SIDES),
 ]
 N_ROWS = 24
+LINES = {s: arrays(np.int8, N_ROWS, elements=st.integers(NONE, s.size - 1)) for s in SCALES}
+MASKS = arrays(np.bool_, N_ROWS)
 TABLE = simulate([1.0, 1.0, 1.3], 4000)
 RATES = ErrorRates(Estimate(0.1, 0.08, 0.12, 200), Estimate(0.1, 0.08, 0.12, 200))
 
@@ -49,9 +51,8 @@ def read(known, spared, labelled, aggregate, scale=PASS_FAIL, rule=NoVerdictRule
 
 @st.composite
 def panels(draw, scale):
-    lines = arrays(np.int8, N_ROWS, elements=st.integers(NONE, scale.size - 1))
-    answers = {f"j{n}": draw(lines) for n in range(draw(st.integers(2, 6)))}
-    return answers, draw(arrays(np.bool_, N_ROWS)), draw(st.sampled_from(NoVerdictRule))
+    answers = {f"j{n}": draw(LINES[scale]) for n in range(draw(st.integers(2, 6)))}
+    return answers, draw(MASKS), draw(st.sampled_from(NoVerdictRule))
 
 
 def every_scale_and_aggregate(test):
@@ -64,8 +65,7 @@ def every_scale_and_aggregate(test):
 def test_settling_gives_the_verdicts_of_a_full_run(scale, aggregate, data):
     answers, labelled, rule = data.draw(panels(scale))
     cached = {
-        name: np.where(data.draw(arrays(np.bool_, N_ROWS)), codes, np.int8(PENDING))
-        for name, codes in answers.items()
+        name: np.where(data.draw(MASKS), codes, np.int8(PENDING)) for name, codes in answers.items()
     }
     known, spared = run(answers, labelled, aggregate, scale, cached)
     found, panel = read(known, spared, labelled, aggregate, scale, rule)

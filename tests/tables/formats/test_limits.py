@@ -113,7 +113,7 @@ def test_empty_cells_count_since_they_take_memory():
     refused("t.csv", header + b"\n1" * 100_001, "limit of 100,000,000 cells")
     refused(
         "t.xlsx",
-        workbook([(0, 0, "a"), (999_999, 700, "stray")]),
+        workbook([(0, 0, "a"), (99_999, 7_000, "stray")]),
         "limit of .* Delete any stray cells",
     )
 

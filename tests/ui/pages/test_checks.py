@@ -10,18 +10,11 @@ from kappalab import properties
 from kappalab.demo import DEMOS, LABEL_COLUMN, Job
 from kappalab.domain import Label, Meanings, Overlap
 from kappalab.workspace.defining import checks
-from kappalab.workspace.judging import runs
 from kappalab.workspace.loading import datasets
-from tests.lab import wait_until
 from tests.samples import give
 from tests.stand_in import KEY
 
-N_ROWS = 10
-
-
-def let_runs_end(user, ws):
-    wait_until(lambda: not any(runs.is_running(ws, check) for check in checks.every(ws)))
-    user.rerun()
+N_ROWS = 6
 
 
 def overview(user):
@@ -49,7 +42,7 @@ def test_each_type_goes_from_import_to_report(user, ws, llm, type):
     assert len(overview(user)) == len(kind.properties)
     for button in ["Run every check", "Run them"] if kind.properties[1:] else ["Run judges"]:
         user.click(button)
-    let_runs_end(user, ws)
+    user.let_runs_end(ws)
     assert f"{N_ROWS} verdicts" in user.text
 
     user.go("Label")
@@ -101,7 +94,7 @@ def test_a_mixed_table_is_split_and_a_check_is_written_in_its_own_words(user, ws
     user.click("Save check")
     assert 'Column "hint" looks like a copy of the labels' in user.text
     user.click("Run judges")
-    let_runs_end(user, ws)
+    user.let_runs_end(ws)
     assert "1.00" in overview(user)[0]
     [check] = checks.every(ws)
     assert (check.label_columns, check.overlap) == (["ann", "bo"], Overlap(0.5))
@@ -137,7 +130,7 @@ def test_a_run_with_a_typed_key_survives_a_reload_and_can_be_stopped(
     user.set("Only a sample", 5)
     assert "about 5 calls" in user.text
     user.click("Run judges")
-    let_runs_end(user, ws)
+    user.let_runs_end(ws)
     assert "8 verdicts, 1,992 pending" in user.text
     assert user.widget("Only a sample").value == 5 and "To run openai:m" not in user.text
 
@@ -146,7 +139,7 @@ def test_a_run_with_a_typed_key_survives_a_reload_and_can_be_stopped(
     user.visit("Checks")
     user.wait_for("of 1,992, about")
     user.click("Stop")
-    let_runs_end(user, ws)
+    user.let_runs_end(ws)
     assert "The run was stopped" in user.text and f"{len(llm.calls)} verdicts" in user.text
 
     assert {call.headers["authorization"] for call in llm.calls} == {f"Bearer {KEY}"}

@@ -5,9 +5,7 @@ from kappalab.runner.job import finish
 from kappalab.workspace.defining import checks
 from kappalab.workspace.held_out import held_out
 from kappalab.workspace.improving import versions
-from kappalab.workspace.judging import runs
 from kappalab.workspace.labelling import invitations
-from tests.lab import wait_until
 from tests.topics import (
     GOOD,
     TOO_STRICT,
@@ -24,8 +22,7 @@ from tests.ui.pages.user import text_of
 
 def run(user, ws, button):
     user.click(button)
-    wait_until(lambda: not runs.is_running(ws, checks.last_used(ws)))
-    user.rerun()
+    user.let_runs_end(ws)
 
 
 def test_from_a_weak_prompt_to_a_better_one_by_hand_and_by_suggestion(user, ws, llm):

@@ -13,6 +13,8 @@ from streamlit.runtime import Runtime
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Html, Widget
 
+from kappalab.workspace.defining import checks
+from kappalab.workspace.judging import runs
 from tests.lab import wait_until
 
 
@@ -91,6 +93,15 @@ class User:
             return words in self.text or time.sleep(0.3) or self.rerun()
 
         wait_until(is_there)
+
+    def let_runs_end(self, ws):
+        every = checks.every(ws)
+
+        def have_ended():
+            return not any(runs.is_running(ws, check) for check in every) or time.sleep(0.1)
+
+        wait_until(have_ended)
+        self.rerun()
 
     def go(self, page):
         self._open_tabs = {}
