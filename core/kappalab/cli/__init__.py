@@ -6,10 +6,12 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from functools import cache
 from io import TextIOWrapper
 from typing import Annotated
 
 from typer import Exit, Option, Typer
+from typer.main import get_command
 
 from kappalab.cli import (
     app,
@@ -87,13 +89,20 @@ def _collect_seldom() -> None:
     atexit.register(gc.freeze)
 
 
+@cache
+def _program() -> Callable[..., object]:
+    """Calling `cli` itself would build the options of every command anew."""
+    return get_command(cli)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
         _collect_seldom()
     if isinstance(sys.stdout, TextIOWrapper):  # on Windows a pipe has the ANSI code page
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        cli(with_command(sys.argv[1:] if arguments is None else arguments), prog_name="kappalab")
+        words = with_command(sys.argv[1:] if arguments is None else arguments)
+        _program()(words, prog_name="kappalab")
     except GateMissed as error:
         print(error, file=sys.stderr)
         sys.exit(MISSED)
