@@ -149,14 +149,15 @@ def progress_bars(latest: Callable[[], Mapping[str, Run]]) -> Iterator[Callable[
 
     def tick() -> None:
         nonlocal logged
-        due = bars.disable and time.monotonic() - logged > _LOG_EVERY
-        logged = time.monotonic() if due else logged
+        if bars.disable and time.monotonic() - logged <= _LOG_EVERY:
+            return
+        logged = time.monotonic()
         for name, run in latest().items():
             if name not in tasks:
                 tasks[name] = bars.add_task(name, status="")
             status = _literal(wording.run_status(run))
             bars.update(tasks[name], completed=run.n_done, total=run.n_total, status=status)
-            if due and run.state is RunState.RUNNING:
+            if bars.disable and run.state is RunState.RUNNING:
                 say(f"{name}: {status}")
 
     with bars:
