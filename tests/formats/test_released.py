@@ -17,6 +17,7 @@ from kappalab.workspace.judging import verdicts
 from kappalab.workspace.labelling import labels, queues
 from kappalab.workspace.session import opened
 from tests.postgres import execute
+from tests.samples import contents
 
 FORMAT_1, *LATER = sorted(Path(__file__).parent.glob("[0-9]"))
 
@@ -45,11 +46,9 @@ def provider(llm, monkeypatch, folder):
     return llm
 
 
-@pytest.fixture(params=["workspace", "backup"])
-def released(request, database, command, folder):
-    if request.param == "backup":
-        assert command(f"restore {folder / 'backup.gz'}").status == 0
-    elif "://" in database:
+@pytest.fixture
+def released(database, folder):
+    if "://" in database:
         execute(database, unpacked("postgresql.sql.gz", folder))
     else:
         Path(database).write_bytes(unpacked("workspace.sqlite.gz", folder))
@@ -123,3 +122,23 @@ def test_later_formats_give_their_answers_without_a_call(released, provider, com
     for line, then in answers(folder).items():
         assert list(differences(then, answer_to(line, command))) == [], line
     assert provider.calls == []
+
+
+def held_in(db):
+    """A check that an upgrade makes has the time of that upgrade."""
+    with opened(db) as ws:
+        held = contents(ws)
+    return held | {"checks": [row._asdict() | {"created": None} for row in held["checks"]]}
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, *LATER], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+def test_a_backup_restores_the_workspace_that_gives_those_answers(
+    database, provider, command, folder
+):
+    Path("frozen.db").write_bytes(unpacked("workspace.sqlite.gz", folder))
+    assert command(f"restore {folder / 'backup.gz'}").status == 0
+    left_out = {name: [] for name in ("requests", "shards", "invitations", "invited_checks")}
+    assert held_in(database) == held_in("frozen.db") | left_out
+    line, then = answers(folder).popitem()  # a run, which also writes
+    assert (list(differences(then, answer_to(line, command))), provider.calls) == ([], [])
