@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -18,33 +19,22 @@ from kappalab.store import preferences, runs, schema
 from kappalab.store.database import Database, clock
 from kappalab.workspace.defining import checks
 from kappalab.workspace.session import opened
+from tests.lab import wait_until
 from tests.needs import ROOT
 from tests.postgres import execute
+from tests.processes import fork
 from tests.samples import add_check, give, own_log
 
 
-def python(code, *arguments):
-    env = os.environ | {"PYTHONPATH": str(ROOT / "core")}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen([sys.executable, "-c", code, *arguments], env=env, text=True, **pipes)
-
-
 def test_processes_that_open_a_new_workspace_at_once_share_it(database):
-    code = """
-import sys
-from kappalab.store import database, preferences
-print(flush=True), input()
-with database.Database(sys.argv[1]).read() as db:
-    print(preferences.workspace_uid(db))
-"""
-    processes = [python(code, database) for _ in range(3)]
+    logs = [Path(f"{n}.log") for n in range(3)]
+    processes = [fork(["tests.store.opener"], log) for log in logs]
+    wait_until(lambda: all(log.read_text() for log in logs))
+    Path("go").touch()
     for process in processes:
-        process.stdout.readline()
-    for process in processes:
-        print(file=process.stdin, flush=True)
-    said = {process.communicate()[0].strip() for process in processes}
+        process.join()
     with opened(database) as ws:
-        assert said == {ws.uid}
+        assert {log.read_text() for log in logs} == {f"Waiting\n{ws.uid}\n"}
 
 
 def test_what_a_writer_reads_stays_true_whoever_else_has_the_workspace_open(ws, database):
@@ -143,5 +133,7 @@ sys.modules["psycopg"] = None
 from kappalab.cli import main
 main(["export", "out.csv", "--db", "postgresql://me:hunter2@127.0.0.1/lab"])
 """
-    said, _ = python(code).communicate()
+    env = os.environ | {"PYTHONPATH": str(ROOT / "core")}
+    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    said = done.stdout + done.stderr
     assert '".[postgres]"' in said and "hunter2" not in said and "Traceback" not in said
