@@ -17,13 +17,13 @@ _SUPPORTED, _MADE_UP = "It takes {} days.", "It takes {} weeks, and is free."
 
 def _answers(numbers):
     def row(n):
-        ok = n % 3 > 0
+        ok, order = n % 3 > 0, n % 30  # a judge is asked once about rows that read the same
         return {
             "id": f"a{n}",
-            "question": f"How long does order {n} take?",
-            "passages": json.dumps([f"Order {n} takes {n} days.", "Returns are free."]),
-            "answer": (_SUPPORTED if ok else _MADE_UP).format(n),
-            "expected": f"{n} days",
+            "question": f"How long does order {order} take?",
+            "passages": json.dumps([f"Order {order} takes {order} days.", "Returns are free."]),
+            "answer": (_SUPPORTED if ok else _MADE_UP).format(order),
+            "expected": f"{order} days",
             "topic": ("shipping", "returns")[n % 2],
             "ok": ok != (n == 7),
             "ok_ann": ok != (n % 20 == 1),

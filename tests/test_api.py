@@ -45,9 +45,8 @@ FOUR = {"review": TEXTS, "about_product": LABELS}
 def test_four_reviews_and_two_providers_give_the_right_counts(llm, tmp_path, table, labels, db):
     pl.DataFrame(FOUR).write_csv("four.csv")
     llm.answer = lambda call: [row["review"] in PASSES[call.model] for row in call.rows]
-    found = kappalab.calibrate(
-        table, labels, JUDGES, prompt=PROMPT, columns=["review"], aggregate="all", db=db
-    )
+    check = {"prompt": PROMPT, "columns": ["review"], "aggregate": "all"}
+    found = kappalab.calibrate(table, labels, JUDGES, **check, batch_size=4, db=db)
     assert (found.n_labeled, cells(found), found.kappa) == (3, (1, 0, 1, 1), 0.4)
     assert [cells(found.judges[judge]) for judge in JUDGES] == [(1, 1, 1, 0), (2, 0, 0, 1)]
     assert {call.path.rpartition("/")[2] for call in llm.calls} >= {"messages"}

@@ -23,6 +23,7 @@ from tests import doc_files
 from tests.needs import ROOT
 from tests.samples import cells
 
+_COMMANDS = get_command(cli).commands
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 GUIDES = ("find-failures", "calibrate", "compare-systems", "watch-production", "teams")
@@ -61,7 +62,7 @@ def _shell(command, script):
             continue
         words = with_command(shlex.split(line, comments=True)[1:])
         if _only_parsed(words):
-            get_command(cli).commands[words[0]].make_context(words[0], words[1:])
+            _COMMANDS[words[0]].make_context(words[0], words[1:])
         else:
             done = command(shlex.join(words))
             assert done.status == int("# exits with 1" in line), f"{line}\n{done.err}"
@@ -196,7 +197,7 @@ def test_what_the_manual_puts_in_bold_is_written_in_the_app():
 
 def test_the_options_and_variables_that_the_manual_names_exist():
     flags = {"--help", "--version"}
-    for each in get_command(cli).commands.values():
+    for each in _COMMANDS.values():
         flags.update(flag for p in each.params for flag in (*p.opts, *p.secondary_opts))
     manual = [page for page in PAGES if page.stem != "measurements"]
     assert _missing(r"`(--[a-z-]+)", flags.__contains__, manual) == []

@@ -46,7 +46,7 @@ def figures(command, options):
         ("--judge column:sharp --target-kappa 0.93", "too_close", "Too close to call: "),
     ],
 )
-def test_the_answer_comes_first_and_follows_the_target(command, options, decision, opening):
+def test_the_answer_comes_first_and_follows_the_target(command, ws, options, decision, opening):
     assert figures(command, options)["advice"]["decision"] == decision
     assert command(f"{LINE} {options} --report r.md").out.splitlines()[2].startswith(opening)
     assert f"**{opening[:-1]}**" in Path("r.md").read_text(encoding="utf-8").splitlines()[3]
@@ -58,7 +58,7 @@ def test_three_labels_on_four_rows_ask_for_more():
     assert (found["kappa"], found["advice"]["decision"]) == (1, "label_more")
 
 
-def test_a_lax_judge_is_named_left_out_and_corrected_for(command, table):
+def test_a_lax_judge_is_named_left_out_and_corrected_for(command, ws, table):
     options = "--judge column:sharp --judge column:lax --aggregate any --group source"
     found = figures(command, options)
     assert found["advice"]["dominant_error"] == "false_pass"
@@ -85,14 +85,14 @@ def test_the_weight_of_a_false_pass_moves_the_choice_towards_strictness():
     assert (best(1), best(10)) == (["column:lenient"], ["column:strict"])
 
 
-def test_a_threshold_is_suggested_where_the_scores_part(command):
+def test_a_threshold_is_suggested_where_the_scores_part(command, ws):
     found = figures(command, "--judge 'score:score>=0.5'")["judges"]["score:score>=0.5"]
     assert found["kappa"] == 0
     assert 0.8 <= found["threshold"]["suggested"] <= 0.85
     assert (found["threshold"]["auc"], found["threshold"]["cross_validated_kappa"]) == (1, 1)
 
 
-def test_the_weak_slice_is_flagged_and_its_name_stays_text(command):
+def test_the_weak_slice_is_flagged_and_its_name_stays_text(command, ws):
     parts = figures(command, "--judge column:lax --by language --report r.md")["slices"]["language"]
     assert [(p["slice"], p["n_rows"], p["n_labeled"]) for p in parts] == [
         ("de|<b>", 200, 100),
@@ -115,7 +115,7 @@ def test_imported_labels_that_lean_to_one_verdict_are_no_random_sample(table):
     assert kappalab.calibrate(rows, picked, "column:lax").to_dict()["random_sample"] is False
 
 
-def test_a_judge_that_saw_labelled_rows_only_gets_advice_but_no_whole_table(command, llm):
+def test_a_judge_that_saw_labelled_rows_only_gets_advice_but_no_whole_table(command, ws, llm):
     found = figures(command, "--judge openai:m --prompt p --column language --sample 1")
     assert found["whole_table"]["kappa"] is None
     assert found["n_pending"] > 0

@@ -71,7 +71,7 @@ def sent(llm):
     ids=["OpenAI", "Anthropic", "Gemini"],
 )
 def test_an_image_and_a_pdf_arrive_whole_in_the_providers_form(
-    command, llm, judge, image, document
+    command, ws, llm, judge, image, document
 ):
     assert command(f"{RUN} {judge}").status == 0
     bodies = {call.rows[0]["text"]: json.dumps(call.body, sort_keys=True) for call in llm.calls}
@@ -172,7 +172,7 @@ def test_a_ready_check_is_given_the_image_beside_its_fields(llm):
     assert list(map(files_in, llm.calls)) == [[PNG]]
 
 
-def test_paths_that_a_judge_would_read_as_text_are_mentioned(command, llm):
+def test_paths_that_a_judge_would_read_as_text_are_mentioned(command, ws, llm):
     done = command(f"{RUN.replace('--attach', '--column')} {MODEL}")
     assert "(--attach file)" in " ".join(done.err.split())
 

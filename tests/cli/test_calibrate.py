@@ -23,7 +23,7 @@ def reviews(isolated):
 
 
 @pytest.mark.parametrize("name", SHARED_SETS)
-def test_the_figures_on_public_data_are_reproduced_and_equal_those_of_the_api(command, name):
+def test_the_figures_on_public_data_are_reproduced_and_equal_those_of_the_api(command, ws, name):
     path = shared(f"data/{name}")
     expected = json.loads(shared("data/expected.json").read_text())[name]
     judges = [f"column:{column}" for column in expected["judges"]]
@@ -46,7 +46,7 @@ def test_results_go_to_standard_output_and_warnings_to_standard_error(command):
     assert "Warning" not in done.out
 
 
-def test_a_judge_is_keyed_by_its_name_else_by_its_spec(command):
+def test_a_judge_is_keyed_by_its_name_else_by_its_spec(command, ws):
     found = json.loads(command(f"{CALIBRATE} --judge 'b=score:score_b>=0.5' --json").out)
     assert {name: cells(figures) for name, figures in found["judges"].items()} == {
         "column:judge_a": (2, 1, 1, 1),
@@ -55,7 +55,7 @@ def test_a_judge_is_keyed_by_its_name_else_by_its_spec(command):
     assert (cells(found), found["n_no_verdict"]) == ((1, 0, 1, 2), 2)
 
 
-def test_another_aggregate_is_tried_without_changing_the_check(command):
+def test_another_aggregate_is_tried_without_changing_the_check(command, ws):
     command(f"{CALIBRATE} --judge 'score:score_b>=0.5'")
     assert cells(json.loads(command("calibrate --aggregate any --json").out)) == (4, 1, 0, 1)
     assert cells(json.loads(command("calibrate --json").out)) == (1, 0, 1, 2)
@@ -159,7 +159,7 @@ def test_a_name_that_two_columns_match_apart_from_case_is_refused(command):
     assert 'Did you mean "human", "HUMAN"?' in done.err
 
 
-def test_a_grade_of_1_is_no_pass_until_the_user_says_what_it_is(command):
+def test_a_grade_of_1_is_no_pass_until_the_user_says_what_it_is(command, ws):
     line = (
         f"calibrate {shared('data/scales/graded_cebab.csv')} --labels human --json "
         "--judge column:judge_gemini_flash --pass-value 4 --pass-value 5 "

@@ -31,7 +31,7 @@ def files(isolated):
     table(90, 120, 10, 280).drop("ok").write_csv("new.csv")  # the same, and 20 % truly pass
 
 
-def test_an_exported_check_corrects_the_pass_rate_of_new_rows(command):
+def test_an_exported_check_corrects_the_pass_rate_of_new_rows(command, ws):
     command(f"{CALIBRATE} --target-kappa 0.7")
     assert command("export check.toml").status == 0
     found = json.loads(command("run new.csv --check check.toml --db other.db --json").out)
@@ -59,20 +59,22 @@ def test_an_exported_check_corrects_the_pass_rate_of_new_rows(command):
         ((180, 60, 20, 140), "--fail-value 1", "has changed since"),
     ],
 )
-def test_where_there_is_no_correction_it_says_why(command, old, options, why):
+def test_where_there_is_no_correction_it_says_why(command, ws, old, options, why):
     Path("check.toml").write_text(kappalab.calibrate(table(*old), "ok", "column:j").to_toml())
     done = command(f"run new.csv --check check.toml {options}")
     assert (done.status, why in done.out, "Corrected" in done.out) == (0, True, False)
 
 
-def test_a_check_with_a_criterion_and_no_prompt_keeps_its_calibration(command):
+def test_a_check_with_a_criterion_and_no_prompt_keeps_its_calibration(command, ws):
     command(f"{CALIBRATE} --name mine")
     command("calibrate old.csv --labels ok --judge column:j --name mine")
     command("export check.toml")
     assert "the pass rate is 20.0%" in command("run new.csv --check check.toml").out
 
 
-def test_a_check_file_brings_its_prompt_and_examples_to_the_judge_and_holds_no_key(command, llm):
+def test_a_check_file_brings_its_prompt_and_examples_to_the_judge_and_holds_no_key(
+    command, ws, llm
+):
     Path("check.toml").write_text(
         'criterion = "Is small."\nprompt = "Is under three."\ncolumns = ["n"]\n'
         'judges = ["openai:m"]\n[[examples]]\npassed = false\nnote = "MARK"\ncells = {n = "9999"}'

@@ -32,7 +32,7 @@ def test_two_random_samples_move_the_figures_but_seldom_drift():
     assert sum(drift["drifted"] for drift in drifts) <= 2
 
 
-def test_the_terminal_says_drifted_only_beyond_noise(command):
+def test_the_terminal_says_drifted_only_beyond_noise(command, ws):
     Path("before.json").write_text(json.dumps(calibrated(sample(0)).to_dict()))
     said = []
     for rows in (sample(1), sample(1, wrong=0.4)):

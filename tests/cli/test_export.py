@@ -13,7 +13,7 @@ JUDGES = "--judge column:judge_a --judge 'b=score:score_b>=0.5'"
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.tsv", "out.xlsx", "out.parquet", "out.jsonl"])
-def test_run_writes_the_rows_in_order_then_the_panel_then_each_judge(command, out):
+def test_run_writes_the_rows_in_order_then_the_panel_then_each_judge(command, ws, out):
     REVIEWS.write_csv("reviews.csv")
     assert command(f"run reviews.csv {JUDGES} --out {out}").status == 0
     written = read_file(Path(out))
@@ -24,7 +24,7 @@ def test_run_writes_the_rows_in_order_then_the_panel_then_each_judge(command, ou
     assert written["verdict:b"].to_list() == ["pass", "fail", "pass", "pass", "fail", "pass", None]
 
 
-def test_a_models_reasons_are_exported_and_so_is_why_it_gave_no_verdict(command, llm):
+def test_a_models_reasons_are_exported_and_so_is_why_it_gave_no_verdict(command, ws, llm):
     REVIEWS.head(2).write_csv("reviews.csv")
     replies = {"Great mug": '{"reason": "=It names the mug.", "verdict": "pass"}'}
     llm.answer = lambda call: replies.get(call.rows[0]["review"], "Hard to say")
@@ -52,7 +52,7 @@ def test_export_adds_the_labels_that_count_and_the_skips(command, ws):
     assert written["label"].to_list() == ["fail", "fail", "pass", "skip", "fail", "pass", "pass"]
 
 
-def test_a_name_that_the_file_uses_gets_a_prefix_and_is_not_overwritten(command):
+def test_a_name_that_the_file_uses_gets_a_prefix_and_is_not_overwritten(command, ws):
     Path("in.csv").write_text("verdict,label,kappalab_label\nyes,0,x\n")
     command("calibrate in.csv --judge column:verdict --labels label")
     command("export out.csv")
@@ -67,7 +67,7 @@ ODD = ["*", "^a$", "^.*$", "a?", "a=b", "a: b", "é {x}"]
 
 
 @pytest.mark.parametrize("turn", range(len(ODD)))
-def test_an_odd_column_name_means_that_column_and_no_other(command, llm, turn):
+def test_an_odd_column_name_means_that_column_and_no_other(command, ws, llm, turn):
     """Over the turns, each name is in each role."""
     odd = zip(["review", "human", "judge_a", "score_b"], ODD[turn:] + ODD[:turn], strict=False)
     names = {name: name for name in REVIEWS.columns} | dict(odd) | {"reason_a": "a"}

@@ -40,7 +40,7 @@ def test_the_reading_options_reach_the_reader(command):
 DEFECTS = pl.DataFrame({"defect": [1, 1, 0, 0, 0], "flagged": [1, 0, 0, 0, 1]})
 
 
-def test_where_1_is_a_defect_labels_and_verdicts_are_turned_around(command):
+def test_where_1_is_a_defect_labels_and_verdicts_are_turned_around(command, ws):
     DEFECTS.write_csv("d.csv")
     line = "calibrate d.csv --labels defect --judge column:flagged --fail-value 1 --json"
     assert cells(json.loads(command(line).out)) == (2, 1, 1, 1)
@@ -54,7 +54,7 @@ def test_the_api_turns_labels_around_once_however_they_are_given(labels):
     assert cells(found) == (2, 1, 1, 1)
 
 
-def test_a_copy_of_the_labels_among_the_columns_is_warned_of(command):
+def test_a_copy_of_the_labels_among_the_columns_is_warned_of(command, ws):
     rows = kappalab.read("answers.csv").with_columns(
         status=pl.col("ok").replace({"true": "shipped", "false": "held"})
     )
@@ -66,7 +66,7 @@ def test_a_copy_of_the_labels_among_the_columns_is_warned_of(command):
         kappalab.calibrate(rows, "ok", "column:grader", columns="status")
 
 
-def test_each_column_of_labels_is_a_reviewer(command):
+def test_each_column_of_labels_is_a_reviewer(command, ws):
     line = "calibrate answers.csv --labels ok_ann --labels ok_bo --judge column:grader --json"
     found = json.loads(command(line).out)
     assert found["n_labeled"] == 54  # they differ on six rows
@@ -102,7 +102,7 @@ def test_a_version_that_a_check_does_not_fit_is_refused_unless_it_is_new(command
     assert 'no dataset "nope"' in command("import reviews.csv --update nope").err
 
 
-def test_labels_typed_into_an_export_come_back_and_outlive_a_backup(command):
+def test_labels_typed_into_an_export_come_back_and_outlive_a_backup(command, ws):
     command("run reviews.csv --judge column:judge_a --column review")
     command("export sheet.csv")
     typed = pl.Series("label", ["ja", "nein", "ja", None, None, None, None])
@@ -117,7 +117,7 @@ def test_labels_typed_into_an_export_come_back_and_outlive_a_backup(command):
     assert command("restore lab.backup --db b.db").status == 2
 
 
-def test_an_export_fills_unlabelled_rows_and_states_the_error(command):
+def test_an_export_fills_unlabelled_rows_and_states_the_error(command, ws):
     rows = kappalab.read("answers.csv")
     rows.with_columns(ok=pl.when(pl.int_range(60) < 45).then("ok")).write_csv("part.csv")
     command("calibrate part.csv --labels ok --judge 'near=score:similarity>=0.58'")
@@ -129,7 +129,7 @@ def test_an_export_fills_unlabelled_rows_and_states_the_error(command):
     assert out["auto_label"].equals(out["verdict"])
 
 
-def test_a_files_label_on_an_edited_row_is_set_aside_until_the_user_keeps_it(command):
+def test_a_files_label_on_an_edited_row_is_set_aside_until_the_user_keeps_it(command, ws):
     line = "calibrate reviews.csv --judge column:judge_a --column review --labels human --json"
     command(line)
     REVIEWS.with_columns(pl.col("review").replace("Great mug", "Bad van")).write_csv("reviews.csv")

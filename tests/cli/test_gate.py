@@ -36,7 +36,7 @@ def rows(isolated):
         ("--min-kappa 0.6 --max-false-fail-rate 0.3 --sure", []),
     ],
 )
-def test_the_status_and_the_json_name_the_limits_that_are_missed(command, limits, missed):
+def test_the_status_and_the_json_name_the_limits_that_are_missed(command, ws, limits, missed):
     done = command(f"{CALIBRATE} {limits} --json --report report.md")
     gate = json.loads(done.out)["gate"]
     assert [miss["figure"] for miss in gate["misses"]] == missed
@@ -66,7 +66,7 @@ def test_the_gate_reads_the_whole_table_and_not_the_labelled_rows():
         (without("j", pl.col("n") < 11), "no verdict on 11 of 100 rows"),
     ],
 )
-def test_any_gate_is_missed_without_a_kappa_or_with_many_rows_unjudged(command, table, words):
+def test_any_gate_is_missed_without_a_kappa_or_with_many_rows_unjudged(command, ws, table, words):
     table.write_csv("rows.csv")
     assert command(CALIBRATE).status == 0
     done = command("calibrate --min-labels 0")
@@ -77,12 +77,12 @@ def test_a_tenth_of_the_rows_may_have_no_verdict():
     kappalab.calibrate(without("j", pl.col("n") < 10), "ok", "column:j").require(min_kappa=0.5)
 
 
-def test_a_run_that_does_not_finish_outranks_a_missed_gate(command, llm):
+def test_a_run_that_does_not_finish_outranks_a_missed_gate(command, ws, llm):
     judge = "--judge openai:gpt-4o-mini --prompt P --column n --max-cost 0"
     assert command(f"calibrate rows.csv --labels ok {judge} --min-kappa 0.5").status == 3
 
 
-def test_with_all_every_check_is_reported_and_must_pass(command):
+def test_with_all_every_check_is_reported_and_must_pass(command, ws):
     command(f"{CALIBRATE} --name good")
     command("calibrate rows.csv --labels ok --judge 'score:n>=0' --name lax")
     done = command("calibrate --all --min-kappa 0.5 --json --report all.html")
@@ -93,7 +93,7 @@ def test_with_all_every_check_is_reported_and_must_pass(command):
     assert all(name in command("calibrate --all").out for name in passed)
 
 
-def test_a_baseline_shows_the_figures_and_settings_that_moved(command):
+def test_a_baseline_shows_the_figures_and_settings_that_moved(command, ws):
     command(f"{CALIBRATE} --name c --prompt Old --report before.json")
     assert (
         "No figure has drifted since the baseline.\n"
@@ -108,7 +108,7 @@ def test_a_baseline_shows_the_figures_and_settings_that_moved(command):
     assert (done.status, drift["settings"]) == (0, ["prompt"])
 
 
-def test_the_output_of_json_serves_as_a_baseline_in_any_shells_encoding(command):
+def test_the_output_of_json_serves_as_a_baseline_in_any_shells_encoding(command, ws):
     before = command(f"{CALIBRATE} --json").out
     Path("before.json").write_text(before, encoding="utf-16")
     now = kappalab.calibrate(ROWS, "ok", ["column:j", "score:n<50"], aggregate="any")

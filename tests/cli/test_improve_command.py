@@ -33,12 +33,13 @@ def test_a_suggestion_is_printed_and_waits_for_the_user(command, llm, ws):
     assert checks.every(ws)[0].panel.prompt == WEAK
 
 
-def test_the_manuals_example_exports_the_better_prompt(command, llm):
+def test_the_manuals_example_exports_the_better_prompt(command, ws, llm):
     manual = (Path(__file__).parents[2] / "docs" / "improving.md").read_text(encoding="utf-8")
     [example] = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
     reviews(48).write_csv("reviews.csv")
     llm.answer = proposing(GOOD)
-    assert command(example.replace("\\\n", "").removeprefix("kappalab")).status == 0
+    line = example.replace("\\\n", "").removeprefix("kappalab")
+    assert command(f"{line} {QUICK}").status == 0
     command("export check.toml")
     assert f'prompt = "{GOOD}"' in Path("check.toml").read_text(encoding="utf-8")
 
@@ -80,7 +81,7 @@ SCALES = {
 
 
 @pytest.mark.parametrize("options", SCALES)
-def test_a_prompt_is_improved_on_every_scale(command, llm, options):
+def test_a_prompt_is_improved_on_every_scale(command, ws, llm, options):
     values, told = SCALES[options]
     rows = [(f"one {n}", f"two {n}", values[n % 3]) for n in range(75)]
     pl.DataFrame(rows, ["first", "second", "human"], orient="row").write_csv("rows.csv")

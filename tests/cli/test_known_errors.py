@@ -29,7 +29,7 @@ def export(*parts, **options):
 
 
 @pytest.mark.parametrize("by", ["", "--by generator"])
-def test_one_generators_rows_get_no_correction_from_the_errors_on_two(command, by):
+def test_one_generators_rows_get_no_correction_from_the_errors_on_two(command, ws, by):
     both = pl.read_parquet(shared("data/generation_data_to_text.parquet"))
     both = both.filter(pl.col("generator").is_in(["gpt4o", "gemma2"]))
     both.write_parquet("both.parquet")

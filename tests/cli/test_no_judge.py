@@ -27,7 +27,7 @@ def table(isolated):
     ).write_csv("rows.csv")
 
 
-def test_labels_alone_give_a_pass_rate_and_no_kappa(command):
+def test_labels_alone_give_a_pass_rate_and_no_kappa(command, ws):
     done = command("calibrate rows.csv --labels ok --by half --json")
     found = json.loads(done.out)
     rate = found["whole_table"]["pass_rate"]
@@ -38,13 +38,13 @@ def test_labels_alone_give_a_pass_rate_and_no_kappa(command):
 
 
 @pytest.mark.parametrize("out", ["r.html", "r.md", "r.json"])
-def test_every_report_is_written(command, out):
+def test_every_report_is_written(command, ws, out):
     done = command(f"calibrate rows.csv --labels ok --report {out}")
     assert (done.status, "80 labels and no judge" in done.out) == (0, True)
     assert ("pass_rate" if "json" in out else "80 labels and no judge") in Path(out).read_text()
 
 
-def test_a_gate_on_kappa_does_not_pass_for_want_of_a_judge(command):
+def test_a_gate_on_kappa_does_not_pass_for_want_of_a_judge(command, ws):
     assert command("calibrate rows.csv --labels ok --min-kappa 0.1").status == 1
 
 
@@ -59,7 +59,7 @@ def test_grades_that_every_row_has_are_counted():
     assert "that is a count" in found._repr_html_()
 
 
-def test_each_judge_has_its_own_slices(command):
+def test_each_judge_has_its_own_slices(command, ws):
     line = "calibrate rows.csv --labels ok --judge column:lenient --judge column:right"
     judges = json.loads(command(f"{line} --by half --json").out)["judges"]
 

@@ -17,7 +17,7 @@ ROWS = pl.DataFrame(
 FAILING = "--judge column:a --no-verdict fail"
 
 
-def test_every_output_says_how_many_fails_are_for_want_of_a_verdict(command):
+def test_every_output_says_how_many_fails_are_for_want_of_a_verdict(command, ws):
     ROWS.write_csv("rows.csv")
     said = "that alone fails 15 of 100 rows"
     done = command(f"calibrate rows.csv --labels ok {FAILING} --report r.md")

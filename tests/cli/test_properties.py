@@ -36,7 +36,7 @@ def test_a_property_stands_in_for_prompt_and_columns_and_is_found_again(command,
     )
 
 
-def test_of_several_types_only_the_one_named_is_judged_and_every_row_is_written(command, rows):
+def test_of_several_types_only_the_one_named_is_judged_and_every_row_is_written(command, ws, rows):
     kinds = ["qa", "summarization", "qa", "qa", "summarization", "qa"]
     mixed = rows.with_columns(interaction_type=pl.Series(kinds))
     mixed.write_csv("mixed.csv")
@@ -49,7 +49,9 @@ def test_of_several_types_only_the_one_named_is_judged_and_every_row_is_written(
     assert found.rows.equals(out)
 
 
-def test_a_classification_gets_figures_for_each_class_with_or_without_a_workspace(command, rows):
+def test_a_classification_gets_figures_for_each_class_with_or_without_a_workspace(
+    command, ws, rows
+):
     rows.rename({"topic": "output"}).drop("answer").write_csv("classes.csv")
     line = "calibrate classes.csv --type classification --labels ok --judge column:grader --json"
     found = json.loads(command(line).out)
@@ -58,7 +60,7 @@ def test_a_classification_gets_figures_for_each_class_with_or_without_a_workspac
     assert in_memory.to_dict() == found
 
 
-def test_a_segment_becomes_a_column_and_slices_the_checks(command, llm, rows):
+def test_a_segment_becomes_a_column_and_slices_the_checks(command, ws, llm, rows):
     llm.answer = doc_files.answer
     rows.write_csv("few.csv")
     done = command("run few.csv --property sentiment --judge openai:m --out out.csv --json")

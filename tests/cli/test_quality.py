@@ -20,7 +20,7 @@ def files(isolated):
     weeks([0.8] * 4 + [0.5]).write_csv("weeks.csv")
 
 
-def test_the_labels_overrule_a_judge_that_favours_the_worse_system(command):
+def test_the_labels_overrule_a_judge_that_favours_the_worse_system(command, ws):
     found = json.loads(command(f"{SYSTEMS} --json").out)
     [pair] = found["pairs"]
     assert (pair["a"], pair["decision"], pair["judge_favours"]) == ("new", "a", "old")
@@ -38,7 +38,7 @@ def test_the_labels_overrule_a_judge_that_favours_the_worse_system(command):
 
 
 @pytest.mark.parametrize("out", ["r.html", "r.md", "r.json"])
-def test_terminal_report_and_notebook_have_the_same_answer(command, out):
+def test_terminal_report_and_notebook_have_the_same_answer(command, ws, out):
     done = command(f"{SYSTEMS} --report {out}")
     found = kappalab.compare_systems(
         "two.csv", "ok", "column:judge", system="model", item="question"
@@ -48,7 +48,7 @@ def test_terminal_report_and_notebook_have_the_same_answer(command, out):
     assert found.answer.partition(": ")[2] in Path(out).read_text()
 
 
-def test_the_checks_own_report_has_both_analyses(command):
+def test_the_checks_own_report_has_both_analyses(command, ws):
     two_systems().with_columns(time=pl.lit("2026-01-05")).write_csv("two.csv")
     command(SYSTEMS)
     command("watch two.csv --judge column:judge --time time")
@@ -59,7 +59,7 @@ def test_the_checks_own_report_has_both_analyses(command):
     assert "Only one week so far" in Path("r.md").read_text()
 
 
-def test_with_no_labels_the_judged_figures_are_unverified_and_nothing_is_decided(command):
+def test_with_no_labels_the_judged_figures_are_unverified_and_nothing_is_decided(command, ws):
     [pair] = json.loads(command(f"systems two.csv {CHECK} --json").out)["pairs"]
     assert (pair["difference"], pair["decision"], pair["more_labels"]) == (None, "label_more", 20)
     done = command(f"systems two.csv {CHECK} --not-worse old new --margin 0.9")
@@ -69,7 +69,7 @@ def test_with_no_labels_the_judged_figures_are_unverified_and_nothing_is_decided
 @pytest.mark.parametrize(
     ("gate", "status"), [("new old", 0), ("old new", 1), ("old new --margin 0.6", 0)]
 )
-def test_the_gate(command, gate, status):
+def test_the_gate(command, ws, gate, status):
     done = command(f"{SYSTEMS} --not-worse {gate} --json")
     assert (done.status, json.loads(done.out)["gate"]["passed"]) == (status, not status)
 
@@ -120,7 +120,7 @@ def test_sides_that_keep_their_systems_are_compared():
 @pytest.mark.parametrize(
     ("n_open", "step"), [(3, "Label about 3 more items"), (0, "Rule on the ties")]
 )
-def test_rows_on_which_reviewers_tie_are_not_left_to_label(command, n_open, step):
+def test_rows_on_which_reviewers_tie_are_not_left_to_label(command, ws, n_open, step):
     agreed, left = ["A", "tie", "B"] * 10, [None] * n_open
     labels = {"ann": agreed + ["A"] * 12 + left, "bo": agreed + ["B"] * 12 + left}
     pl.DataFrame({"x": "a", "y": "b", "id": range(42 + n_open), **labels}).write_csv("ties.csv")
@@ -140,7 +140,7 @@ def test_grades_give_a_mean_and_missing_rows_are_mentioned():
     ]
 
 
-def test_watch_exits_with_1_only_while_the_last_period_has_an_alert(command):
+def test_watch_exits_with_1_only_while_the_last_period_has_an_alert(command, ws):
     done = command(f"{WATCH} --every week --json")
     periods = json.loads(done.out)["periods"]
     assert (done.status, "Quality has fallen" in done.err) == (1, True)
@@ -188,7 +188,7 @@ def test_missing_verdicts_are_named_and_count_as_the_judges_favour():
     assert found.warnings[0].endswith("of 300 in new.")
 
 
-def test_a_judge_that_falls_silent_raises_its_alert(command):
+def test_a_judge_that_falls_silent_raises_its_alert(command, ws):
     rows = weeks([0.8] * 3)
     rows.with_columns(judge=pl.when(pl.int_range(900) < 600).then("judge")).write_csv("weeks.csv")
     done = command(WATCH)

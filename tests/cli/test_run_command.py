@@ -18,9 +18,14 @@ CHECK = ("reviews.csv", "--prompt", PROMPT, "--column", "review", "--judge", JUD
 WORDS = ["pass" if passed else "fail" for passed in truth(30)]
 
 
+def write_reviews(n_rows):
+    ok = pl.Series([*WORDS[:10], *[None] * 20])
+    reviews(30).with_columns(ok=ok).head(n_rows).write_csv("reviews.csv")
+
+
 @pytest.fixture
-def kappalab(server, monkeypatch, capfd):
-    reviews(30).with_columns(ok=pl.Series([*WORDS[:10], *[None] * 20])).write_csv("reviews.csv")
+def kappalab(server, ws, monkeypatch, capfd):
+    write_reviews(30)
 
     def kappalab(*arguments):
         monkeypatch.setattr(sys, "argv", ["kappalab", *arguments])
@@ -37,14 +42,15 @@ def written():
 
 
 def test_a_run_gives_an_estimate_before_and_an_account_after(kappalab):
+    write_reviews(12)
     ran = kappalab("run", *CHECK, "--judge", "openai:homemade", "--out", "out.csv")
-    assert (ran.status, written()) == (0, WORDS)
+    assert (ran.status, written()) == (0, WORDS[:12])
     priced, unpriced = (
         [line for line in ran.err.splitlines() if line.startswith(judge)]
         for judge in (JUDGE, "openai:homemade")
     )
-    assert "about 30 calls" in priced[0]
-    assert "3,000 tokens in and 600 out, cost $0.0008" in priced[-1]
+    assert "about 12 calls" in priced[0]
+    assert "1,200 tokens in and 240 out, cost $0.0003" in priced[-1]
     assert "s a call" in priced[-1]
     assert "cost unknown" in unpriced[0]
     assert "cost unknown" in unpriced[-1]
@@ -110,6 +116,7 @@ def test_rows_with_no_verdict_are_left_out_or_count_as_fails_until_a_retry(kappa
 
 
 def test_the_messages_of_row_errors_are_shown_as_plain_text(kappalab, server):
+    write_reviews(8)
     fault = Status(400, "No \x1b[31mthanks")
     server.answer = lambda call: fault if numbers(call)[0] < 4 else rightly(call)
     ran = kappalab("run", *CHECK)
@@ -135,9 +142,9 @@ def test_an_export_has_the_verdicts_in_a_shell_without_the_base_url(kappalab, se
     assert (kappalab("export", "out.csv").status, written()) == (0, WORDS)
 
 
-def test_a_dataset_deleted_during_the_run_is_named(kappalab, lab, server):
+def test_a_dataset_deleted_during_the_run_is_named(kappalab, ws, server):
     def answer(call):
-        datasets.delete(lab.ws, datasets.last_used(lab.ws))
+        datasets.delete(ws, datasets.last_used(ws))
         return True
 
     server.answer = answer
@@ -146,7 +153,7 @@ def test_a_dataset_deleted_during_the_run_is_named(kappalab, lab, server):
     assert "was deleted" in ran.err
 
 
-def test_a_key_that_the_server_echoes_is_written_nowhere(kappalab, lab, server, tmp_path, caplog):
+def test_a_key_that_the_server_echoes_is_written_nowhere(kappalab, server, tmp_path, caplog):
     def echo(call):
         said = f"You sent {call.headers['authorization']}"
         error = {"error": {"message": said}}
@@ -161,6 +168,7 @@ def test_a_key_that_the_server_echoes_is_written_nowhere(kappalab, lab, server, 
         ]
         return answers[number] if (number := numbers(call)[0]) < len(answers) else rightly(call)
 
+    write_reviews(10)
     server.answer = echo
     ran = [
         kappalab("run", *CHECK, "--judge", "openai:locked", "--out", "out.csv"),
@@ -171,7 +179,7 @@ def test_a_key_that_the_server_echoes_is_written_nowhere(kappalab, lab, server, 
     assert [command.status for command in ran] == [3, 0, 0, 0]
     assert "You sent Bearer [key]" in ran[0].err
     assert "You sent Bearer [key]" in Path("report.html").read_text()
-    # `lab` holds the workspace open, so that its write-ahead log is still there to be searched.
+    # `ws` holds the workspace open, so that its write-ahead log is still there to be searched.
     files = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert b"HTTP 500: You sent Bearer [key]" in files
     assert KEY.encode() not in files

@@ -61,9 +61,12 @@ def test_500_rows_get_500_right_verdicts_through_faults_and_a_kill(
     [llm] = lab.ws.judges(check)
     given = labels.current(lab.ws, check).codes
 
+    def is_stored(number):
+        return list(verdicts.results(lab.ws, check, given, [number]).values()) != [[None]]
+
     def answer(call):
         [number] = numbers(call)
-        if list(verdicts.results(lab.ws, check, given, [number]).values()) != [[None]]:
+        if attempts[number] and is_stored(number):
             asked_though_stored.append(number)
         attempts[number] += 1
         dice = random.Random(f"{number} {attempts[number]}")

@@ -9,6 +9,7 @@ import pytest
 
 import kappalab
 from tests.samples import cells
+from tests.stand_in import Say
 
 N = 50
 _dice = np.random.default_rng(0)
@@ -38,12 +39,16 @@ CHECK = "--prompt Whole. --column review --fail-value 1 " + " ".join(
 GOAL = "--labels ann --labels bo --group shop --by shop --target-kappa 0.5 --json"
 
 
+def verdict(review):
+    return "Hmm." if "7" in review else "pass" if "Fine" in review else "fail"
+
+
 @pytest.mark.filterwarnings("ignore:.*looks like a copy")
 @pytest.mark.parametrize(("rule", "sample"), [("exclude", None), ("fail", 20)])
 def test_command_api_check_file_report_and_export_agree(command, llm, rule, sample):
-    llm.answer = lambda call: "Hmm." if "7" in (t := call.rows[0]["review"]) else "Fine" in t
+    llm.answer = lambda call: Say([verdict(row["review"]) for row in call.rows])
     ROWS.write_csv("rows.csv")
-    run = f"--sample {sample or N}"
+    run = f"--sample {sample or N} --batch-size {N}"
     line = f"calibrate rows.csv {CHECK} --aggregate all --no-verdict {rule} {GOAL} {run}"
     first = json.loads(command(line).out)
     assert (first["judges"]["openai:m"]["n_no_verdict"] > 0) == (rule == "exclude")
@@ -57,7 +62,7 @@ def test_command_api_check_file_report_and_export_agree(command, llm, rule, samp
     drift = {"drift": moved | {"drifted": False, "paired": True}}
     assert json.loads(command(again).out) == first | drift
 
-    goal = {"group": "shop", "by": "shop", "target_kappa": 0.5, "sample": sample}
+    goal = {"group": "shop", "by": "shop", "target_kappa": 0.5, "sample": sample, "batch_size": N}
     check = {"judges": JUDGES, "prompt": "Whole.", "columns": "review", "aggregate": "all"}
     check |= {"no_verdict": rule, "fail_values": 1}
     named = {name: name for name in ("ann", "bo")}
