@@ -12,6 +12,7 @@ from kappalab.store.database import Transaction
 from kappalab.store.schema import checks
 
 _CHECK = TypeAdapter(Check)
+_EVERY = checks.select().order_by(checks.c.id)
 
 
 def _check(row: sa.Row[Any], dataset: Dataset) -> Check:
@@ -32,7 +33,7 @@ def save(db: Transaction, check: Check) -> Check:
 
 
 def every(db: Transaction, dataset: Dataset | None = None) -> list[Check]:
-    rows = db.execute(checks.select().order_by(checks.c.id)).all()
+    rows = db.execute(_EVERY).all()
     by_id = {found.id: found for found in ([dataset] if dataset else datasets.every(db))}
     return [_check(row, by_id[row.dataset_id]) for row in rows if row.dataset_id in by_id]
 

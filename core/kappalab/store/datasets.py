@@ -32,6 +32,20 @@ _PIECE_BYTES = 2**20
 _PIECES_AT_ONCE = 16
 _INTERACTION = TypeAdapter(Interaction)
 
+# Every page asks these many times, and SQLite answers a query faster than SQLAlchemy builds it.
+_ID, _COLUMN = sa.bindparam("id", type_=sa.Integer), sa.bindparam("column", type_=sa.Integer)
+_KNOWN = (datasets.c.id == _ID) & (datasets.c.version == sa.bindparam("version"))
+_EVERY = datasets.select().order_by(datasets.c.id)
+_CURRENT = sa.select(row_indexes.c.dataset_id).join(datasets).where(_KNOWN)
+_INDEX = sa.select(row_indexes.c.parquet).join(datasets).where(_KNOWN)
+_NUMBERS = sa.select(cells.c.chunk).filter_by(column_number=_COLUMN).join(datasets).where(_KNOWN)
+_PIECES = (
+    sa.select(cells.c.chunk, cells.c.parquet)
+    .filter_by(dataset_id=_ID, column_number=_COLUMN)
+    .where(cells.c.chunk.in_(sa.bindparam("numbers")))
+)
+_MARKED = sa.select(label_columns.c.name).filter_by(dataset_id=_ID)
+
 
 def _parquet(frame: pl.DataFrame) -> bytes:
     buffer = BytesIO()
@@ -120,7 +134,7 @@ def _pieces(rows: pl.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def every(db: Transaction) -> list[Dataset]:
-    return [_dataset(row) for row in db.execute(datasets.select().order_by(datasets.c.id))]
+    return [_dataset(row) for row in db.execute(_EVERY)]
 
 
 def find(db: Transaction, fingerprint: str) -> Dataset | None:
@@ -145,22 +159,24 @@ def delete(db: Transaction, dataset: Dataset) -> None:
     attachments.drop_unused(db)
 
 
-def _read(db: Transaction, dataset: Dataset, query: sa.Select[Any]) -> Sequence[sa.Row[Any]]:
+def _read(
+    db: Transaction, dataset: Dataset, query: sa.Select[Any], **values: int
+) -> Sequence[sa.Row[Any]]:
     """Only from the version that the caller knows: in another, its positions are other rows."""
-    known = query.join(datasets).filter_by(id=dataset.id, version=dataset.version)
-    if not (found := db.execute(known).all()):
+    known = {"id": dataset.id, "version": dataset.version}
+    if not (found := db.execute(query, known | values).all()):
         raise _outdated(dataset)
     return found
 
 
 def read_index(db: Transaction, dataset: Dataset) -> pl.DataFrame:
-    [(parquet,)] = _read(db, dataset, sa.select(row_indexes.c.parquet))
+    [(parquet,)] = _read(db, dataset, _INDEX)
     return _frame(dataset, parquet)
 
 
 def require_current(db: Transaction, dataset: Dataset) -> None:
-    """Before storing anything that goes by positions."""
-    _read(db, dataset, sa.select(row_indexes.c.dataset_id))
+    """Before reading or storing anything that goes by positions."""
+    _read(db, dataset, _CURRENT)
 
 
 def read_former(db: Transaction, dataset: Dataset) -> pl.DataFrame | None:
@@ -174,8 +190,8 @@ def keep_former(db: Transaction, dataset: Dataset, rows: pl.DataFrame) -> None:
 
 def _starts(db: Transaction, dataset: Dataset, column: str) -> NDArray[np.intp]:
     """The first row of each piece, and then the number of rows."""
-    query = sa.select(cells.c.chunk).filter_by(column_number=dataset.columns.index(column))
-    numbers = np.array([number for (number,) in _read(db, dataset, query)])
+    found = _read(db, dataset, _NUMBERS, column=dataset.columns.index(column))
+    numbers = np.array([number for (number,) in found])
     before, chunks = np.divmod(numbers, _PIECE)
     return np.union1d(chunks * CHUNK + before, [0, dataset.n_rows])
 
@@ -186,9 +202,8 @@ def _read_pieces(
     """The pieces that start in these rows, joined."""
     chunks, before = np.divmod(starts, CHUNK)
     numbers = (chunks + _PIECE * before).tolist()
-    query = sa.select(cells.c.chunk, cells.c.parquet).where(cells.c.chunk.in_(numbers))
-    query = query.filter_by(dataset_id=dataset.id, column_number=dataset.columns.index(column))
-    stored = {number: parquet for number, parquet in db.execute(query)}  # noqa: C416
+    wanted = {"id": dataset.id, "column": dataset.columns.index(column), "numbers": numbers}
+    stored = {number: parquet for number, parquet in db.execute(_PIECES, wanted)}  # noqa: C416
     if len(stored) < len(numbers):
         require_current(db, dataset)
         raise Damaged(dataset, in_cells=True)
@@ -257,5 +272,4 @@ def mark_label_column(db: Transaction, dataset: Dataset, column: str) -> None:
 
 
 def marked_label_columns(db: Transaction, dataset: Dataset) -> set[str]:
-    query = sa.select(label_columns.c.name).where(label_columns.c.dataset_id == dataset.id)
-    return set(db.scalars(query))
+    return set(db.scalars(_MARKED, {"id": dataset.id}))
