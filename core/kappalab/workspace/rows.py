@@ -32,6 +32,7 @@ class Rows:
         self._keeping = Lock()
         self._positions: dict[str, int | None] = {}
         self._recent: dict[str, tuple[NDArray[np.intp], pl.Series]] = {}
+        self._sampled: dict[str, pl.Series] = {}  # empty until the sample is wanted
 
     def remember(self, name: Hashable, make: Callable[[], T], version: Hashable = None) -> T:
         """Something derived from the rows, made again when its version changes or it has long
@@ -66,8 +67,10 @@ class Rows:
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        """The first rows."""
-        return self._span(self._dataset.columns, range(datasets.CHUNK))
+        """The first rows. Of a small table that is all, so no cell need be unpacked again."""
+        first = self._span(self._dataset.columns, range(datasets.CHUNK))
+        self._sampled = dict(zip(self._dataset.columns, first, strict=True))
+        return first
 
     @cached_property
     def specimens(self) -> pl.DataFrame:
@@ -92,8 +95,15 @@ class Rows:
         self._positions |= dict(zip(found, map(int, positions), strict=True))  # labels will follow
         return found
 
+    def _is_sampled(self, stop: int) -> bool:
+        """Whether the rows before this one are at hand."""
+        return bool(self._sampled) and stop <= datasets.CHUNK
+
     def _span(self, columns: Sequence[str], span: range) -> pl.DataFrame:
         with self._database.read() as db:
+            if self._is_sampled(span.stop):
+                datasets.require_current(db, self._dataset)
+                return pl.DataFrame([self._sampled[c][span.start : span.stop] for c in columns])
             return pl.DataFrame([datasets.read_span(db, self._dataset, c, span) for c in columns])
 
     def _spans(self, columns: Sequence[str]) -> Sequence[range]:
@@ -112,6 +122,13 @@ class Rows:
         with ThreadPoolExecutor(2) as threads:
             return list(threads.map(lambda s: work(self._span(columns, s)), self._spans(columns)))
 
+    def _read_cells(self, column: str, positions: NDArray[np.intp]) -> pl.Series:
+        with self._database.read() as db:
+            if self._is_sampled(positions.max(initial=0) + 1):
+                datasets.require_current(db, self._dataset)
+                return self._sampled[column].alias("").gather(positions)
+            return datasets.read_cells(db, self._dataset, column, positions).alias("")
+
     def _cells(self, column: str, positions: NDArray[np.intp]) -> pl.Series:
         """A cell costs the reading of its chunk, and a page asks for the same ones after every
         label, so the latest are kept."""
@@ -122,8 +139,7 @@ class Rows:
             known, cells = positions[:0], None
         missing = np.setdiff1d(positions, known)
         if cells is None or len(missing):
-            with self._database.read() as db:
-                read = datasets.read_cells(db, self._dataset, column, missing).alias("")
+            read = self._read_cells(column, missing)
             cells = read if cells is None else pl.concat([cells, read], rechunk=True)
             known = np.concatenate([known, missing])
             if len(missing) <= _RECENT_CELLS:
