@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -36,6 +37,10 @@ class Table:
     fingerprint: str  # the same rows in the same order are the same dataset
     files: Held = NO_FILES
     remarks: tuple[str, ...] = ()  # on attachments that were not taken
+
+    @cached_property
+    def judgement_columns(self) -> list[str]:
+        return recognise.judgement_columns(self.rows.head(datasets.CHUNK))
 
 
 @dataclass(frozen=True)

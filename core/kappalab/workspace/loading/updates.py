@@ -22,7 +22,7 @@ from kappalab.tables.identity.keys import id_column
 from kappalab.tables.identity.matching import NO_MATCH, Matches, match_rows
 from kappalab.tables.identity.respelling import same_values, with_formats
 from kappalab.tables.meaning import periods
-from kappalab.tables.meaning.recognise import exported_columns, judgement_columns, outcome_columns
+from kappalab.tables.meaning.recognise import exported_columns, outcome_columns
 from kappalab.tables.names import BATCH
 from kappalab.tables.sources.unpack import respelt_columns
 from kappalab.workspace import walls
@@ -122,8 +122,7 @@ class Update:
 
 def _hidden(ws: Workspace, dataset: Dataset, table: Table) -> set[str]:
     """A column that was empty shows only in the new version what it is for."""
-    found = judgement_columns(table.rows.head(dataset_store.CHUNK))
-    return walls.hidden_columns(ws, dataset).union(found)
+    return walls.hidden_columns(ws, dataset).union(table.judgement_columns)
 
 
 def _compared(ws: Workspace, dataset: Dataset, table: Table, every: list[Check]) -> list[str]:
@@ -139,14 +138,13 @@ def _compared(ws: Workspace, dataset: Dataset, table: Table, every: list[Check])
 def _label_columns(ws: Workspace, dataset: Dataset, table: Table, every: list[Check]) -> list[str]:
     """Those that labels were taken from, and the others that they may yet be taken from."""
     judged = {c for check in every for judge in recorded(ws.judges(check)) for c in judge.columns}
-    possible = {
-        *outcome_columns(ws.rows(dataset).specimens),
-        *outcome_columns(table.rows.head(dataset_store.CHUNK)),
-    }
-    possible = (possible & _hidden(ws, dataset, table)) - judged
+    exported = {c for c in exported_columns(dataset.columns) if "verdict" in c}
+    possible = _hidden(ws, dataset, table) - judged - exported
     with ws.database.read() as db:
         found = dataset_store.marked_label_columns(db, dataset)
-    found |= possible - {c for c in exported_columns(dataset.columns) if "verdict" in c}
+    for cells in (ws.rows(dataset).specimens, table.rows.head(dataset_store.CHUNK)):
+        if possible - found:  # recognising columns takes long
+            found |= possible.intersection(outcome_columns(cells))
     return [name for name in dataset.columns if name in found and name in table.rows.columns]
 
 
