@@ -9,6 +9,28 @@ from kappalab.domain import Check, Dataset, LabelEntry, Queue
 from kappalab.store.database import Transaction, insert_new
 from kappalab.store.schema import counted_rows, holds, labels, preferences, seen_disputes, seen_rows
 
+# Every label asks these, and SQLite answers a query faster than SQLAlchemy builds it.
+_CHECK, _DATASET = (sa.bindparam(name, type_=sa.Integer) for name in ("check", "dataset"))
+_WHO = sa.bindparam("who", type_=labels.c.reviewer.type)
+_KEYS = sa.bindparam("keys", type_=labels.c.row_key.type, expanding=True)
+_LOG = (
+    sa.select(*(labels.c[field.name] for field in fields(LabelEntry)))
+    .filter_by(check_id=_CHECK)
+    .order_by(labels.c.id)
+    .offset(sa.bindparam("start", type_=sa.Integer))
+)
+_SEEN = sa.select(seen_rows.c.row_key).filter_by(dataset_id=_DATASET, reviewer=_WHO)
+_SEEN_AMONG = _SEEN.where(seen_rows.c.row_key.in_(_KEYS))
+_SEEN_WITH_LABELS = _SEEN.where(
+    seen_rows.c.row_key.in_(sa.select(labels.c.row_key).filter_by(check_id=_CHECK))
+)
+_SEEN_DISPUTES = sa.select(seen_disputes.c.row_key).filter_by(check_id=_CHECK, reviewer=_WHO)
+_COUNTED = (
+    sa.select(counted_rows.c.row_key)
+    .filter_by(check_id=_CHECK, reviewer=_WHO)
+    .where(counted_rows.c.row_key.in_(_KEYS))
+)
+
 
 def append(db: Transaction, check: Check, entries: Sequence[LabelEntry]) -> None:
     """Add the entries whose receipts are not in the log already."""
@@ -23,15 +45,14 @@ def log(
     start: int = 0,
 ) -> list[LabelEntry]:
     """Entries, oldest first: everyone's on every row, unless narrowed."""
-    query = sa.select(*(labels.c[field.name] for field in fields(LabelEntry)))
-    query = query.filter_by(check_id=check.id).order_by(labels.c.id).offset(start)
+    query, values = _LOG, {"check": check.id, "start": start}
     if reviewer is not None:
         query = query.filter_by(reviewer=reviewer)
     if row_keys is not None:
         query = query.where(labels.c.row_key.in_(row_keys))
     return [
         LabelEntry(who, key, content, label, Queue(queue), *rest)
-        for who, key, content, label, queue, *rest in db.execute(query).all()
+        for who, key, content, label, queue, *rest in db.execute(query, values).all()
     ]
 
 
@@ -74,24 +95,23 @@ def mark_dispute_seen(db: Transaction, check: Check, reviewer: str, keys: Iterab
 
 
 def seen_disputes_of(db: Transaction, check: Check, reviewer: str) -> set[str]:
-    query = sa.select(seen_disputes.c.row_key).filter_by(check_id=check.id, reviewer=reviewer)
-    return set(db.scalars(query))
+    return set(db.scalars(_SEEN_DISPUTES, {"check": check.id, "who": reviewer}))
 
 
 def seen(
     db: Transaction, dataset: Dataset, reviewer: str, among: Collection[str] | None = None
 ) -> set[str]:
-    query = sa.select(seen_rows.c.row_key).filter_by(dataset_id=dataset.id, reviewer=reviewer)
-    return set(db.scalars(query if among is None else query.where(seen_rows.c.row_key.in_(among))))
+    whose = {"dataset": dataset.id, "who": reviewer}
+    if among is None:
+        return set(db.scalars(_SEEN, whose))
+    return set(db.scalars(_SEEN_AMONG, whose | {"keys": list(among)}))
 
 
 def seen_with_labels(db: Transaction, check: Check, reviewer: str) -> set[str]:
     """Of the rows that were seen, which may be a whole table, those in the check's log."""
-    query = sa.select(seen_rows.c.row_key).filter_by(dataset_id=check.dataset.id, reviewer=reviewer)
-    logged = sa.select(labels.c.row_key).filter_by(check_id=check.id)
-    return set(db.scalars(query.where(seen_rows.c.row_key.in_(logged))))
+    whose = {"dataset": check.dataset.id, "check": check.id, "who": reviewer}
+    return set(db.scalars(_SEEN_WITH_LABELS, whose))
 
 
 def counted(db: Transaction, check: Check, reviewer: str, among: Collection[str]) -> set[str]:
-    query = sa.select(counted_rows.c.row_key).filter_by(check_id=check.id, reviewer=reviewer)
-    return set(db.scalars(query.where(counted_rows.c.row_key.in_(among))))
+    return set(db.scalars(_COUNTED, {"check": check.id, "who": reviewer, "keys": list(among)}))

@@ -10,6 +10,25 @@ from kappalab.domain import Dataset, NoteEntry, Tag, Tagging
 from kappalab.store.database import Transaction, insert_new
 from kappalab.store.schema import notes, taggings, tags
 
+# Every row that is opened asks these, and SQLite answers a query faster than SQLAlchemy builds it.
+_DATASET = sa.bindparam("dataset", type_=sa.Integer)
+_LOG = (
+    sa.select(*(notes.c[field.name] for field in fields(NoteEntry)))
+    .filter_by(dataset_id=_DATASET)
+    .order_by(notes.c.id)
+)
+_TAGGING_LOG = (
+    sa.select(*(taggings.c[field.name] for field in fields(Tagging)))
+    .join(tags)
+    .filter_by(dataset_id=_DATASET, retired=False)
+    .order_by(taggings.c.id)
+)
+_TAGS = (
+    sa.select(tags.c.id, tags.c.name, tags.c.definition)
+    .filter_by(dataset_id=_DATASET, retired=False)
+    .order_by(tags.c.id)
+)
+
 
 def append(db: Transaction, dataset: Dataset, entry: NoteEntry) -> bool:
     """False if its receipt is in the log already."""
@@ -17,9 +36,7 @@ def append(db: Transaction, dataset: Dataset, entry: NoteEntry) -> bool:
 
 
 def log(db: Transaction, dataset: Dataset) -> list[NoteEntry]:
-    query = sa.select(*(notes.c[field.name] for field in fields(NoteEntry)))
-    query = query.filter_by(dataset_id=dataset.id).order_by(notes.c.id)
-    return list(starmap(NoteEntry, db.execute(query)))
+    return list(starmap(NoteEntry, db.execute(_LOG, {"dataset": dataset.id})))
 
 
 def has_any(db: Transaction, dataset: Dataset) -> bool:
@@ -40,14 +57,11 @@ def append_taggings(db: Transaction, entries: Iterable[Tagging]) -> None:
 
 
 def tagging_log(db: Transaction, dataset: Dataset) -> list[Tagging]:
-    query = sa.select(*(taggings.c[field.name] for field in fields(Tagging))).join(tags)
-    query = query.filter_by(dataset_id=dataset.id, retired=False).order_by(taggings.c.id)
-    return list(starmap(Tagging, db.execute(query)))
+    return list(starmap(Tagging, db.execute(_TAGGING_LOG, {"dataset": dataset.id})))
 
 
 def every_tag(db: Transaction, dataset: Dataset) -> list[Tag]:
-    query = sa.select(tags.c.id, tags.c.name, tags.c.definition).order_by(tags.c.id)
-    return list(starmap(Tag, db.execute(query.filter_by(dataset_id=dataset.id, retired=False))))
+    return list(starmap(Tag, db.execute(_TAGS, {"dataset": dataset.id})))
 
 
 def add_tag(db: Transaction, dataset: Dataset, name: str, definition: str = "") -> Tag:
