@@ -137,8 +137,12 @@ def test_labels_and_figures_follow_the_text_and_a_fresh_process_agrees(ws, seed)
     steps = [story.label, story.deliver] * 4
     steps += [story.update, story.update, story.rule, story.run, story.change_panel, story.improve]
     for step in story.dice.choices(steps, k=50):
+        # These leave labels and verdicts as they are. What they spoilt, the next look would find.
+        is_quiet = step == story.label or (step == story.deliver and not story.unsent)
         step()
-        story.verify()
+        if not is_quiet:
+            story.verify()
+    story.verify()
     with opened(None) as fresh:
         one, other = (reports.report(w, evaluation.load(w, story.check)) for w in (ws, fresh))
     assert one.calibration.to_dict() == other.calibration.to_dict()
