@@ -326,10 +326,15 @@ def test_exported_notes_and_reasons_reach_no_judge_and_no_reviewer_when_loaded_a
     table = exports.rows_with_verdicts(ws, evaluation.load(ws, check), with_labels=kind == "export")
     table = sheets.blank(ws, check) if kind == "blank sheet" else table
     added = [column for column in table.columns if column not in REVIEWS.columns]
+    dataset = datasets.add(ws, datasets.prepare("again.csv", table))
+
+    def reading(column):
+        return checks.save(ws, Check(dataset, "", PROMPT, Panel(("openai:m",), PROMPT, (column,))))
+
     for column in added:
         with pytest.raises(InputError, match="never reach a judge"):
-            add_check(ws, table, Panel(("openai:m",), PROMPT, (column,)))
-    again = add_check(ws, table, Panel(("openai:m",), PROMPT, ("review",)))
+            reading(column)
+    again = reading("review")
     assert walls.shown_columns(ws, replace(again, view=View(also=tuple(added)))) == ["review"]
 
 

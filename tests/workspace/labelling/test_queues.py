@@ -1,4 +1,5 @@
 from dataclasses import replace
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from kappalab.report import wording
 from kappalab.report.sections import advice, agreement, provenance
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
-from kappalab.workspace.labelling import labels, live_figures, queues
+from kappalab.workspace.labelling import label_log, labels, live_figures, queues
 from kappalab.workspace.labelling.queues import serve
 from tests.postgres import sqlite_only
 from tests.samples import PROMPT, add_check, give
@@ -26,11 +27,19 @@ RARE_FAILS = pl.DataFrame({"id": range(SIZE), "review": "a text", "good": GOOD, 
 BOTH = Panel(("column:good", "column:poor"), PROMPT, ("review",))
 
 
+def give_each(ws, check, numbers, label_of, **fields):
+    given = [
+        label_log.Submission(uuid4().hex, check.id, str(n), label_of(n), **fields) for n in numbers
+    ]
+    label_log.record(ws, given)
+
+
 def label_truly(ws, check, queue, rounds):
     for _ in range(rounds):
-        for row in serve(ws, check, queue).rows:
-            label = Label.PASS if TRUTH[int(row.key)] else Label.FAIL
-            give(ws, check, row.key, label, queue=queue, chosen_by=row.asks[0].chosen_by)
+        rows = serve(ws, check, queue).rows
+        [chosen_by] = {row.asks[0].chosen_by for row in rows}
+        numbers, asked = [int(row.key) for row in rows], {"queue": queue, "chosen_by": chosen_by}
+        give_each(ws, check, numbers, lambda n: Label.PASS if TRUTH[n] else Label.FAIL, **asked)
 
 
 @sqlite_only
@@ -74,8 +83,8 @@ def slipped(ws):
     even = [n % 2 == 0 for n in range(20)]
     rows = pl.DataFrame({"id": range(20), "review": "a text", "good": even, "poor": even})
     check = add_check(ws, rows, BOTH)
-    for n in range(20):
-        give(ws, check, str(n), Label.PASS if even[n] and n != 4 else Label.FAIL, note="first")
+    given = [Label.PASS if even[n] and n != 4 else Label.FAIL for n in range(20)]
+    give_each(ws, check, range(20), given.__getitem__, note="first")
     evaluation.show_figures(ws, evaluation.load(ws, check))
     return check
 
@@ -115,8 +124,7 @@ def test_a_recheck_of_a_row_whose_verdicts_were_read_is_not_blind(ws, slipped):
 @sqlite_only
 def test_a_recheck_leaves_held_out_rows_alone(ws, slipped):
     check = checks.save(ws, replace(slipped, hold_out=HoldOut()))
-    for n in range(20):
-        give(ws, check, str(n), Label.PASS if n % 2 else Label.FAIL)
+    give_each(ws, check, range(20), lambda n: Label.PASS if n % 2 else Label.FAIL)
     held_out = evaluation.load(ws, check).context.held_out
     served = sorted(int(row.key) for row in serve(ws, check, Queue.RECHECK).rows)
     assert 0 < len(served) < 20
@@ -146,8 +154,7 @@ def test_a_skipped_row_comes_back_only_while_anothers_label_on_it_is_unseen(ws):
 def test_every_queue_and_the_live_figures_work_on_any_scale(ws, scale):
     check = check_on(ws, scale, 60)
     values = check.panel.scale.values
-    for n in range(20):
-        give(ws, check, str(n), values[n % len(values)])
+    give_each(ws, check, range(20), lambda n: values[n % len(values)])
     give(ws, check, "20", Label.SKIP)
 
     def keys(queue):

@@ -1,6 +1,7 @@
 """A reviewer sees a pair's sides shuffled and unnamed, and the log holds labels by column."""
 
 from dataclasses import replace
+from uuid import uuid4
 
 import polars as pl
 import pytest
@@ -26,9 +27,13 @@ def served(ws, check):
     return {row.key: row for row in queues.serve(ws, check, Queue.RANDOM).rows}
 
 
-def answer(ws, check, row, label=None, **fields):
-    label = label or better(*sides_of(row))
-    return give(ws, check, row.key, label, shuffle=row.asks[0].shuffle, **fields)
+def answer(ws, check, rows, label=None, **fields):
+    def on(row):
+        said, shuffle = label or better(*sides_of(row)), row.asks[0].shuffle
+        return label_log.Submission(uuid4().hex, check.id, row.key, said, shuffle=shuffle, **fields)
+
+    label_log.record(ws, given := list(map(on, rows)))
+    return given
 
 
 def test_each_reviewer_has_a_steady_shuffle_of_their_own_and_labels_land_by_column(ws):
@@ -40,7 +45,7 @@ def test_each_reviewer_has_a_steady_shuffle_of_their_own_and_labels_land_by_colu
     assert {sides_of(row) == sides_of(anns[key]) for key, row in mine.items()} == {True, False}
     assert "reply" not in repr(mine)
 
-    given = [answer(ws, check, row) for row in mine.values()]
+    given = answer(ws, check, mine.values())
     label_log.record(ws, given)
     assert labels.current(ws, check).codes.tolist() == RIGHT
     assert len(own_log(ws, check)) == 42
@@ -56,8 +61,7 @@ def test_a_late_label_follows_its_column_through_another_name_and_a_swap_of_the_
     rows = served(ws.acting_as("ann", Role.REVIEWER), check).values()
     swapped = replace(check.panel, scale=replace(PAIR, pair=PAIR.pair[::-1]))
     check = checks.save(ws, replace(check, panel=swapped))
-    for row in rows:
-        answer(ws.acting_as("Ann", Role.REVIEWER), check, row)
+    answer(ws.acting_as("Ann", Role.REVIEWER), check, rows)
     assert labels.current(ws, check).codes.tolist() == [2 - code for code in RIGHT]
 
 
@@ -65,7 +69,7 @@ def test_a_late_label_on_other_columns_is_kept_as_a_skip_with_a_note(ws):
     check = check_on(ws, PAIR)
     row = served(ws, check)["0"]
     other = replace(check.panel, scale=replace(PAIR, pair=("text", "omega_reply")))
-    answer(ws, checks.save(ws, replace(check, panel=other)), row, "left")
+    answer(ws, checks.save(ws, replace(check, panel=other)), [row], "left")
     [entry] = own_log(ws, check)
     assert (entry.label, '"left"' in entry.note) == (Label.SKIP, True)
 
@@ -74,14 +78,15 @@ def test_disputes_and_rulings_are_in_the_owners_left_and_right(ws):
     check = check_on(ws, PAIR, 42)
     ann, bo = (ws.acting_as(name, Role.REVIEWER) for name in ("Ann", "Bo"))
     anns = served(ann, check)
-    for key, row in anns.items():
-        answer(ann, check, row, note="see the left")
+    answer(ann, check, anns.values(), note="see the left")
+    for key in anns:
         give(bo, check, key, PAIR.values[(int(key) + 1) % 3])
     found = disputes.dispute_list(ws, check)
-    for row, dispute in disputes.serve(ws, found, found.waiting):
+    waiting = disputes.serve(ws, found, found.waiting)
+    for row, dispute in waiting:
         assert dispute.opinions[0].label == better(*sides_of(row))
         assert dispute.opinions[0].is_mirrored == (sides_of(row) != sides_of(anns[row.key]))
-        answer(ws, check, row, queue=Queue.RULING)
+    answer(ws, check, [row for row, _ in waiting], queue=Queue.RULING)
     assert labels.current(ws, check).codes.tolist() == RIGHT
     for row, dispute in disputes.serve(ws, disputes.dispute_list(ws, check), found.positions):
         assert row.asks[0].label == dispute.used == better(*sides_of(row))

@@ -156,7 +156,7 @@ def test_held_out_rows_stay_blind_in_every_list_and_file(ws, check):
 
 
 def test_what_a_check_hides_from_its_reviewers_is_hidden_in_the_list(ws):
-    check = add_check(ws, ROWS, PANEL, view=View(hide_judged=True, also=("topic",)))
+    check = add_check(ws, ROWS.head(4), PANEL, view=View(hide_judged=True, also=("topic",)))
     assert "Row no." not in everything_in(screen(ws, check))
     assert screen(ws, check, "search=no.").keys == []
     assert "Row no." in everything_in(screen(ws, check, "show=verdicts"))
