@@ -1,4 +1,5 @@
 from dataclasses import replace
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,9 @@ from kappalab.report import wording
 from kappalab.report.sections import advice, agreement, provenance
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
-from kappalab.workspace.labelling import labels, live_figures, queues
+from kappalab.workspace.labelling import label_log, labels, live_figures, queues
 from kappalab.workspace.labelling.queues import serve
+from tests.postgres import sqlite_only
 from tests.samples import PROMPT, add_check, give
 from tests.scaled import PAIR, check_on
 
@@ -25,13 +27,22 @@ RARE_FAILS = pl.DataFrame({"id": range(SIZE), "review": "a text", "good": GOOD, 
 BOTH = Panel(("column:good", "column:poor"), PROMPT, ("review",))
 
 
+def give_each(ws, check, numbers, label_of, **fields):
+    given = [
+        label_log.Submission(uuid4().hex, check.id, str(n), label_of(n), **fields) for n in numbers
+    ]
+    label_log.record(ws, given)
+
+
 def label_truly(ws, check, queue, rounds):
     for _ in range(rounds):
-        for row in serve(ws, check, queue).rows:
-            label = Label.PASS if TRUTH[int(row.key)] else Label.FAIL
-            give(ws, check, row.key, label, queue=queue, chosen_by=row.asks[0].chosen_by)
+        rows = serve(ws, check, queue).rows
+        [chosen_by] = {row.asks[0].chosen_by for row in rows}
+        numbers, asked = [int(row.key) for row in rows], {"queue": queue, "chosen_by": chosen_by}
+        give_each(ws, check, numbers, lambda n: Label.PASS if TRUTH[n] else Label.FAIL, **asked)
 
 
+@sqlite_only
 def test_the_informative_queue_finds_rare_fails_and_the_report_allows_for_it(ws):
     check = add_check(ws, RARE_FAILS, BOTH)
     label_truly(ws, check, Queue.INFORMATIVE, rounds=3)
@@ -72,8 +83,8 @@ def slipped(ws):
     even = [n % 2 == 0 for n in range(20)]
     rows = pl.DataFrame({"id": range(20), "review": "a text", "good": even, "poor": even})
     check = add_check(ws, rows, BOTH)
-    for n in range(20):
-        give(ws, check, str(n), Label.PASS if even[n] and n != 4 else Label.FAIL, note="first")
+    given = [Label.PASS if even[n] and n != 4 else Label.FAIL for n in range(20)]
+    give_each(ws, check, range(20), given.__getitem__, note="first")
     evaluation.show_figures(ws, evaluation.load(ws, check))
     return check
 
@@ -103,22 +114,24 @@ def test_a_recheck_that_is_skipped_or_undone_leaves_the_first_label(ws, slipped,
     assert (given.own[4].label, given.codes[4], given.skipped) == (Label.FAIL, FAIL, [])
 
 
+@sqlite_only
 def test_a_recheck_of_a_row_whose_verdicts_were_read_is_not_blind(ws, slipped):
     evaluation.show_rows(ws, evaluation.load(ws, slipped), [4])
     give(ws, slipped, "4", Label.PASS, queue=Queue.RECHECK)
     assert evaluation.load(ws, slipped).calibration.n_not_blind == 1
 
 
+@sqlite_only
 def test_a_recheck_leaves_held_out_rows_alone(ws, slipped):
     check = checks.save(ws, replace(slipped, hold_out=HoldOut()))
-    for n in range(20):
-        give(ws, check, str(n), Label.PASS if n % 2 else Label.FAIL)
+    give_each(ws, check, range(20), lambda n: Label.PASS if n % 2 else Label.FAIL)
     held_out = evaluation.load(ws, check).context.held_out
     served = sorted(int(row.key) for row in serve(ws, check, Queue.RECHECK).rows)
     assert 0 < len(served) < 20
     assert served == np.flatnonzero(~held_out).tolist()
 
 
+@sqlite_only
 def test_rechecking_anothers_label_opens_a_dispute_and_is_no_measure_of_agreement(ws, slipped):
     give(ws.acting_as("Ann", ws.role), slipped, "4", Label.PASS, queue=Queue.RECHECK)
     given = labels.current(ws, slipped)
@@ -141,8 +154,7 @@ def test_a_skipped_row_comes_back_only_while_anothers_label_on_it_is_unseen(ws):
 def test_every_queue_and_the_live_figures_work_on_any_scale(ws, scale):
     check = check_on(ws, scale, 60)
     values = check.panel.scale.values
-    for n in range(20):
-        give(ws, check, str(n), values[n % len(values)])
+    give_each(ws, check, range(20), lambda n: values[n % len(values)])
     give(ws, check, "20", Label.SKIP)
 
     def keys(queue):
