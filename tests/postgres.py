@@ -4,13 +4,9 @@ import os
 from contextlib import contextmanager
 from uuid import uuid4
 
-import pytest
-
 from tests.needs import lacking
 
 SERVER = os.environ.get("TEST_POSTGRES_URL")
-# For a test that sends only statements which others send to PostgreSQL too.
-sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def execute(url, statement):

@@ -13,7 +13,6 @@ from kappalab.workspace.labelling import handouts, invitations, label_log, queue
 from kappalab.workspace.labelling.label_log import Submission
 from kappalab.workspace.loading import datasets
 from kappalab.workspace.session import opened
-from tests.postgres import sqlite_only
 from tests.samples import PROMPT, add_check, contents, give, own_log
 
 
@@ -113,7 +112,6 @@ def test_a_name_in_use_is_given_out_only_knowingly_and_its_labels_are_not_the_go
     assert (ann.reviewer, invitations.stint(ann, [check]).n_done) == ("Ann", 1)
 
 
-@sqlite_only
 def test_a_row_counts_once_it_is_out_of_hand_whichever_checks_it_was_asked_for(ws, check, other):
     ann = entered(ws, invitations.invite(ws, "Ann", [check, other]))
     [part] = invitations.parts(ann)
@@ -121,7 +119,6 @@ def test_a_row_counts_once_it_is_out_of_hand_whichever_checks_it_was_asked_for(w
     assert [invitations.stint(ann, part, keys).n_done for keys in (["r1"], [])] == [0, 1]
 
 
-@sqlite_only
 def test_checks_that_cannot_be_read_together_are_parts_of_their_own(ws, check, other):
     alone = checks.save(ws, replace(check, id=0, name="Alone", view=View(True, ("id",))))
     ann = entered(ws, invitations.invite(ws, "Ann", [check, alone, other]))

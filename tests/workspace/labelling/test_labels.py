@@ -8,7 +8,6 @@ from kappalab.workspace.defining import checks
 from kappalab.workspace.labelling import label_log, labels
 from kappalab.workspace.loading import datasets
 from kappalab.workspace.session import opened
-from tests.postgres import sqlite_only
 from tests.samples import add_check, give, own_log
 
 PASS, FAIL, SKIP = Label
@@ -64,7 +63,6 @@ def test_labels_belong_to_their_check_and_their_reviewer(ws, check):
     assert labels.current(replace(ws, reviewer="another"), check).own == {}
 
 
-@sqlite_only
 def test_an_own_label_overrules_the_imported_one_until_it_is_undone(ws):
     check = add_check(ws, imported=(("human", "human"),))
     give(ws, check, "r1", FAIL)
@@ -74,7 +72,6 @@ def test_an_own_label_overrules_the_imported_one_until_it_is_undone(ws):
     assert counting(ws, check) == "PFP-FPP"
 
 
-@sqlite_only
 def test_labels_outlive_a_new_prompt_and_new_judges(ws, check):
     give(ws, check, "r1", PASS)
     panel = replace(check.panel, prompt="Reworded.", judges=("score:score_b>0.5",))
@@ -120,7 +117,6 @@ def test_a_label_is_blind_unless_verdicts_or_figures_could_have_swayed_it(ws, ch
     assert evaluation.load(ws, check).calibration.n_not_blind == (0 if blind else 1)
 
 
-@sqlite_only
 def test_figures_betray_nothing_about_a_row_that_has_no_verdict(ws, check):
     give(ws, check, "r6", PASS)
     STEPS["figures"](ws, check)

@@ -14,7 +14,6 @@ from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
 from kappalab.workspace.labelling import label_log, labels, live_figures, queues
 from kappalab.workspace.labelling.queues import serve
-from tests.postgres import sqlite_only
 from tests.samples import PROMPT, add_check, give
 from tests.scaled import PAIR, check_on
 
@@ -42,7 +41,6 @@ def label_truly(ws, check, queue, rounds):
         give_each(ws, check, numbers, lambda n: Label.PASS if TRUTH[n] else Label.FAIL, **asked)
 
 
-@sqlite_only
 def test_the_informative_queue_finds_rare_fails_and_the_report_allows_for_it(ws):
     check = add_check(ws, RARE_FAILS, BOTH)
     label_truly(ws, check, Queue.INFORMATIVE, rounds=3)
@@ -114,14 +112,12 @@ def test_a_recheck_that_is_skipped_or_undone_leaves_the_first_label(ws, slipped,
     assert (given.own[4].label, given.codes[4], given.skipped) == (Label.FAIL, FAIL, [])
 
 
-@sqlite_only
 def test_a_recheck_of_a_row_whose_verdicts_were_read_is_not_blind(ws, slipped):
     evaluation.show_rows(ws, evaluation.load(ws, slipped), [4])
     give(ws, slipped, "4", Label.PASS, queue=Queue.RECHECK)
     assert evaluation.load(ws, slipped).calibration.n_not_blind == 1
 
 
-@sqlite_only
 def test_a_recheck_leaves_held_out_rows_alone(ws, slipped):
     check = checks.save(ws, replace(slipped, hold_out=HoldOut()))
     give_each(ws, check, range(20), lambda n: Label.PASS if n % 2 else Label.FAIL)
@@ -131,7 +127,6 @@ def test_a_recheck_leaves_held_out_rows_alone(ws, slipped):
     assert served == np.flatnonzero(~held_out).tolist()
 
 
-@sqlite_only
 def test_rechecking_anothers_label_opens_a_dispute_and_is_no_measure_of_agreement(ws, slipped):
     give(ws.acting_as("Ann", ws.role), slipped, "4", Label.PASS, queue=Queue.RECHECK)
     given = labels.current(ws, slipped)

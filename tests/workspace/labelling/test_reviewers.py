@@ -24,11 +24,11 @@ from kappalab.workspace.labelling import disputes, handouts, label_log, labels, 
 from kappalab.workspace.labelling.disputes import Opinion
 from kappalab.workspace.session import opened
 from tests.lab import JUDGE, reviews, rightly
-from tests.postgres import sqlite_only
 from tests.samples import PROMPT, add_check, give, own_log
 
 PASS, FAIL, SKIP = Label
 NO_OVERLAP, ALL_SHARED = Overlap(0), Overlap(1)
+sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def table(size):
@@ -79,7 +79,6 @@ def test_a_label_given_while_rows_are_being_handed_out_is_not_asked_for_again(ws
     assert list(handouts.hand_out(ws, [left], range(3)).rows) == [0, 2]
 
 
-@sqlite_only
 def test_a_skipped_row_goes_to_one_more_reviewer(ws):
     check = add_check(ws, table(1), overlap=NO_OVERLAP)
     ann, bob, cai = team(ws, "Ann", "Bob", "Cai")
@@ -135,7 +134,6 @@ def disputed(ws):
     return check
 
 
-@sqlite_only
 def test_the_label_used_is_the_ruling_else_the_majority_and_a_tie_is_none(ws, disputed):
     before = labels.current(ws, disputed)
     assert (before.codes[:3].tolist(), before.n_ties) == ([codes.PASS, NONE, codes.PASS], 1)
@@ -152,7 +150,6 @@ def test_the_label_used_is_the_ruling_else_the_majority_and_a_tie_is_none(ws, di
     assert labels.current(ws, disputed).codes[2] == codes.PASS
 
 
-@sqlite_only
 def test_only_an_owner_rules_and_a_former_owners_unsent_ruling_holds_up_no_label(ws, disputed):
     ruling = label_log.Submission("1", disputed.id, "r2", PASS, queue=Queue.RULING)
     label_log.record(*team(ws, "Ann"), [ruling, label_log.Submission("2", disputed.id, "r4", FAIL)])

@@ -17,7 +17,6 @@ from kappalab.workspace.session import opened
 from tests.files import png
 from tests.lab import reviews
 from tests.noting import jot
-from tests.postgres import sqlite_only
 from tests.samples import add_check, give
 
 
@@ -64,7 +63,6 @@ def test_only_the_new_rows_are_judged_and_the_held_out_ones_stay_so(lab):
     assert held_out(lab.ws, check).tolist()[:20] == before
 
 
-@sqlite_only
 def test_a_label_that_was_set_aside_stays_so(ws):
     check = add_check(ws, week(1, human="pass"), imported=(("human", "human"),))
     edited = week(1, human="pass").with_columns(pl.col("review").str.replace("review 0", "other"))
@@ -73,7 +71,6 @@ def test_a_label_that_was_set_aside_stays_so(ws):
     assert labels.current(ws, check).codes.tolist() == [NONE, PASS, PASS, NONE, NONE, NONE]
 
 
-@sqlite_only
 def test_a_batch_is_added_once_whatever_its_name_order_and_labels(ws):
     check = append(ws, add_check(ws, week(1, human=None), imported=(("human", "human"),)), week(2))
     for again in (week(1), week(2, human="pass").reverse()):
@@ -82,7 +79,6 @@ def test_a_batch_is_added_once_whatever_its_name_order_and_labels(ws):
         assert appending.apply(ws, batch) == check.dataset
 
 
-@sqlite_only
 def test_rows_that_are_there_already_count_twice_unless_they_are_skipped(ws):
     check, both = add_check(ws, week(1)), pl.concat([week(1).head(2), week(2)])
     kept, skipped = compare(ws, check, both), compare(ws, check, both, skip_known=True)
@@ -90,7 +86,6 @@ def test_rows_that_are_there_already_count_twice_unless_they_are_skipped(ws):
     assert kept.remarks == ["The file repeats 2 rows of the dataset, which will count twice."]
 
 
-@sqlite_only
 def test_columns_may_differ_in_case_type_and_number_and_cells_keep_their_text(ws):
     check = add_check(ws, week(1, n=7, topic="x"))
     rows = week(2, n="007", cost=0.5).rename({"review": "Review"})
@@ -121,13 +116,11 @@ def test_a_batch_that_a_check_cannot_use_is_refused(ws, rows, said):
         compare(ws, check, rows)
 
 
-@sqlite_only
 def test_the_first_file_is_not_taken_for_a_new_version_of_all_batches(ws):
     check = append(ws, add_check(ws, week(1)), week(2))
     assert updates.suggest(ws, datasets.prepare(check.dataset.name, week(1))) is None
 
 
-@sqlite_only
 def test_rows_stay_in_their_batches_through_a_new_version(ws):
     check = append(ws, add_check(ws, week(1)), week(2))
     give(ws, check, "a", Label.PASS)
@@ -179,7 +172,6 @@ def test_attachments_and_notes_carry_on_into_a_backup_and_a_line_up(ws, command)
         assert all(other.attachment(name_of(png(red=n))) for n in (1, 2))
 
 
-@sqlite_only
 def test_an_export_keeps_the_batches_and_is_no_new_batch(ws, command):
     check = append(ws, add_check(ws, week(1)), week(2))
     command("export all.xlsx")

@@ -20,7 +20,6 @@ from kappalab.workspace.judging import runs
 from kappalab.workspace.labelling import labels, queues
 from kappalab.workspace.loading import datasets, updates
 from kappalab.workspace.scripting import scripts
-from tests.postgres import sqlite_only
 from tests.samples import PROMPT, REVIEWS, add_check, cells, give, own_log
 
 NEW_ROW = REVIEWS.head(1).with_columns(id=pl.lit("r8"), review=pl.lit("Lid fits"))
@@ -88,7 +87,6 @@ def test_new_verdicts_columns_and_padding_change_no_row(ws, before, after):
     assert cells(evaluation.load(ws, check).calibration) == (0, 0, 1, 2)
 
 
-@sqlite_only
 def test_equal_rows_without_ids_keep_one_label_each(ws):
     rows = pl.DataFrame({"review": ["Same", "Same", "Other"], "judge_a": [True, False, True]})
     check = add_check(ws, rows)
@@ -108,7 +106,6 @@ def test_only_added_and_changed_rows_are_judged_again(ws, llm):
     assert sorted(call.rows[0]["review"] for call in llm.calls) == ["Lid fits", "Torn lid"]
 
 
-@sqlite_only
 def test_the_preview_shows_what_changed_and_no_verdict(ws):
     check = add_check(ws)
     rows = pl.concat([NEW_ROW, edited(REVIEWS, "Came late", "Came broken").head(6)])
@@ -132,7 +129,6 @@ def test_a_file_that_a_check_cannot_work_on_changes_nothing(ws, rows, cause):
     assert datasets.every(ws) == [check.dataset]
 
 
-@sqlite_only
 def test_labels_stay_while_their_id_comes_to_be_shared_and_ceases_to_be(ws):
     check = add_check(ws)
     label_reviews(ws, check, GIVEN)
@@ -153,7 +149,6 @@ def test_whoever_still_holds_the_earlier_version_reads_no_cell_of_the_new_one(ws
         earlier.take([0], ["review"])
 
 
-@sqlite_only
 def test_a_script_follows_its_file_but_not_another_table_of_that_name(ws):
     add_check(ws)
     other = REVIEWS.with_columns(pl.col("review") + " indeed")
@@ -174,7 +169,6 @@ def test_labels_count_again_when_their_rows_come_back_beside_other_verdicts(ws, 
     assert ws.rows(check.dataset).index["key"].n_unique() == 7
 
 
-@sqlite_only
 def test_an_empty_column_that_is_filled_with_labels_changes_no_row(ws):
     check = add_check(ws, REVIEWS.with_columns(anna=pl.lit(None, pl.String)))
     label_reviews(ws, check, GIVEN)
@@ -191,7 +185,6 @@ def test_a_version_must_keep_the_columns_that_group_and_slice(ws, goal):
         update(ws, check, REVIEWS)
 
 
-@sqlite_only
 def test_rows_that_only_a_new_save_has_padded_stay_held_out_or_examples(ws):
     rows = pl.DataFrame({"review": [f"Mug\n{n}" for n in range(40)], "judge_a": True})
     check = versions.start_improving(ws, add_check(ws, rows))
@@ -216,7 +209,6 @@ def test_whoever_still_holds_the_earlier_version_stores_no_verdicts_in_its_order
     update(ws, check, REVIEWS)
 
 
-@sqlite_only
 def test_figures_warn_until_the_labels_have_caught_up_with_added_rows(ws):
     def warnings(check):
         return [w for w in evaluation.load(ws, check).calibration.warnings if "version" in w]
@@ -254,7 +246,6 @@ def test_through_any_versions_keys_stay_unique_and_a_label_never_meets_another_t
             assert text_of.setdefault(name, text) == text
 
 
-@sqlite_only
 def test_the_preview_shows_a_change_at_the_end_of_a_long_cell(ws):
     long = edited(REVIEWS, "Came late", "Came late. " * 20)
     dataset = add_check(ws, long).dataset
@@ -265,7 +256,6 @@ def test_the_preview_shows_a_change_at_the_end_of_a_long_cell(ws):
     assert (len(edit["Was"]), edit["Is now"]) == (31, edit["Was"] + "Twice")
 
 
-@sqlite_only
 def test_a_workbook_that_was_stored_without_its_number_formats_keeps_its_rows(ws):
     bare = {"id": ["1"], "day": ["2026-03-01 00:00:00"], "at": ["1899-12-31 09:30:00"]}
     shown = {"id": ["00001"], "day": ["2026-03-01"], "at": ["09:30"]}
