@@ -7,14 +7,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.util import LRUCache
 
 from kappalab.domain import InputError
 from kappalab.store.schema import now
@@ -64,14 +62,6 @@ def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-@cache
-def _sqlite_statements() -> tuple[sa.Dialect, LRUCache[object, sa.Compiled]]:
-    """Compiled once for all files, and not at each opening. The cache's keys hold the dialect, so
-    that is shared too. It learns SQLite's version from a first connection."""
-    with sa.create_engine("sqlite://", poolclass=sa.NullPool).connect() as db:
-        return db.dialect, LRUCache(500)
-
-
 def _engine(location: str) -> sa.Engine:
     if "://" not in location:
         url = sa.URL.create("sqlite", database=str(Path(location).expanduser().absolute()))
@@ -84,8 +74,6 @@ def _engine(location: str) -> sa.Engine:
     elif url.drivername != "sqlite":
         raise ValueError
     engine = sa.create_engine(url, max_overflow=-1, hide_parameters=True)
-    engine.dialect, compiled = _sqlite_statements()
-    engine.update_execution_options(compiled_cache=compiled)
     sa.event.listen(engine, "connect", _tune_sqlite)
     return engine
 
