@@ -19,8 +19,9 @@ run: .venv/.app
 	@echo "==> Starting kappalab"
 	$(BIN)/kappalab
 
+# With every core taken, numpy's idle threads would only spin.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -78,7 +78,12 @@ def test_cells_and_charts_lead_to_their_rows_on_the_page_and_in_the_report_offli
 
 def test_users_text_stays_text_on_every_page(page, start_app, add_check):
     add_check(
-        {HOSTILE: [HOSTILE], "judge": ["pass"], "other": ["fail"], "reason": [HOSTILE]},
+        {
+            HOSTILE: [f"{HOSTILE} 1", f"{HOSTILE} 2"],
+            "judge": ["pass"] * 2,
+            "other": ["fail"] * 2,
+            "reason": [HOSTILE] * 2,
+        },
         ["<b>x</b> $a$ ![i](/i.png)=column:judge", "column:other"],
         shown=(HOSTILE,),
         name=HOSTILE,
