@@ -41,6 +41,11 @@ def free_port():
             return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class App:
     def __init__(self, folder, env=None, command=("kappalab",), cold=True, port=None):
         self.port = port or free_port()
@@ -56,9 +61,8 @@ class App:
         self._process = fork(self._command, self.log, self._env, self.db.parent, self._cold)
         deadline = time.monotonic() + PATIENCE / 1000
         while self._process.is_alive() and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return self
+            if is_listening(self.port):
+                return self
             time.sleep(0.01)
         self.kill()
         raise RuntimeError(f"The app did not start:\n{self.log.read_text()}")
