@@ -7,19 +7,28 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+import tomli_w
 from playwright.sync_api import expect
 
-from kappalab.domain import Label, Queue, Role
+from kappalab.domain import Label, Panel, Queue, Role, View
+from kappalab.workspace.defining import checks
 from kappalab.workspace.demo import add_demo, add_reference_labels
 from kappalab.workspace.labelling import invitations, label_log, queues
+from kappalab.workspace.reading import notes, reader
 from scripts.doc_pictures import SIZE, chromium, failures, open_tab, stage
-from tests.browser.driver import PAGES, click, fill, go, settle, shown_key, visit
+from tests.browser.driver import PAGES, choose, click, fill, go, settle, shown_key, sign_in, visit
+from tests.browser.provider import ANN, BOB, OWNER, Provider
+from tests.files import pdf, png
+from tests.samples import add_check, give
+from tests.scaled import check_on
 from tests.stand_in import StandIn
-from tests.topics import GOOD, by_wording, weak_check
+from tests.topics import GOOD, proposing, weak_check
 
 AXE = "axe-core@4.14.1"
 SCAN = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
@@ -143,8 +152,59 @@ def reading(ws, page, app):
     failures(ws, page, app.url)
     _unfold(page)
     yield "what goes wrong"
+    yield from _over(page, "Merge…", "Split…")
     go(page, "Report")
     yield from _report(page)
+
+
+def proposals(ws, page, app):
+    dataset = add_demo(ws, "agent").dataset
+    for n, row in enumerate(leaf.row for leaf in reader.serve(ws, dataset).rows):
+        note = ("invents a policy", "wrong order number")[n % 2]
+        read = notes.Jotting(row.key, dataset.id, row.key, row.content_hash, note, (), (), True)
+        notes.record(ws, [read])
+    visit(page, f"{app.url}/rows")
+    open_tab(page, "What goes wrong")
+    click(page, "Propose tags")
+    yield "the dialog"
+    choose(page, "Group the notes by", "Similar wording (no LLM)")
+    click(page, "Propose")
+    expect(page.get_by_text("Do these tags fit the notes?")).to_be_visible()
+    yield "the tags"
+
+
+def classes(ws, page, app):
+    topics = tuple(f"topic {letter}" for letter in "abcdefghijkl")
+    check = check_on(ws, topics, 60)
+    yield from _pages(page, app, ["checks", "label"])
+    page.keyboard.type("top")
+    yield "label, with a name half typed"
+    for n in range(50):
+        give(ws, check, str(n), topics[n % len(topics)])
+    yield from _pages(page, app, ["compare", "report"])
+    yield from _report(page)
+
+
+def attachments(ws, page, app):
+    rows = pl.DataFrame({"photo": [png()], "bill": [pdf()], "judge": [True]})
+    add_check(ws, rows, Panel(("column:judge",), "They match."), view=View(also=("photo", "bill")))
+    yield from _pages(page, app, ["rows", "label"])
+
+
+def signing_in(ws, page, app):
+    add_demo(ws)
+    with Provider() as provider:
+        members = {"owners": [OWNER], "reviewers": [ANN]}
+        (secrets := app.db.parent / ".streamlit" / "secrets.toml").parent.mkdir()
+        secrets.write_text(tomli_w.dumps({"auth": provider.auth(), "kappalab": members}))
+        app.kill()
+        visit(page, app.start().url)
+        yield "the door"
+        sign_in(page, BOB)
+        yield "no member"
+        page.get_by_role("button", name="Sign out").click()
+        sign_in(page, ANN)
+        yield from _pages(page, app, ["label", "rows"])
 
 
 def dialogs(ws, page, app):
@@ -176,10 +236,12 @@ def disputes(ws, page, app):
 
 
 def improve(ws, page, app):
-    weak_check(ws)
+    check = weak_check(ws)
+    checks.save(ws, replace(check, id=0, name="Another"))
+    checks.use(ws, check)
     visit(page, f"{app.url}/checks")
     yield "checks, before a run"
-    yield from _over(page, "Try on 3 rows")
+    yield from _over(page, "Options", "Run every check", "Try on 3 rows")
     go(page, "Improve")
     click(page, "Start improving")
     click(page, "Save and run on labelled rows")
@@ -187,6 +249,12 @@ def improve(ws, page, app):
     settle(page)
     yield "version 1"
     yield from _over(page, "Suggest a better prompt", "Change the criterion")
+    click(page, "Suggest a better prompt")
+    page.get_by_role("button", name="Start", exact=True).click()
+    expect(page.get_by_role("button", name="Reject")).to_be_visible()
+    _unfold(page)
+    yield "a suggestion"
+    click(page, "Reject")
     fill(page, "Prompt", GOOD)
     click(page, "Save and run on labelled rows")
     expect(page.get_by_text("Version 2").first).to_be_visible()
@@ -224,7 +292,10 @@ def inviting(ws, page, app):
 
 
 SHARED = (invited, inviting)
-OTHERS = (empty, unlabelled, quality, several, reading, dialogs, disputes, improve, *SHARED)
+OTHERS = (
+    *(empty, unlabelled, quality, several, reading, proposals, classes, attachments, dialogs),
+    *(disputes, improve, signing_in, *SHARED),
+)
 SCENES = {key: partial(demo, key) for key in ("qa", "grades", "pairs", "agent", "systems")}
 SCENES |= {scene.__name__: scene for scene in OTHERS}
 
@@ -266,7 +337,7 @@ def main(names):
     if unknown := set(names) - set(SCENES):
         return f"There is no scene {min(unknown)}. Choose from: {', '.join(SCENES)}."
     axe, counts = fetch_axe(), []
-    with StandIn(by_wording) as llm, chromium() as browser:
+    with StandIn(proposing(GOOD)) as llm, chromium() as browser:
         os.environ.update(llm.env)
         for name in names:
             with stage(browser, share=SCENES[name] in SHARED) as (ws, page, app):
