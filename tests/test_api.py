@@ -158,6 +158,7 @@ def test_every_public_name_and_json_key_is_documented():
     assert all(hasattr(kappalab, name) for name in kappalab.__all__)
 
 
+@pytest.mark.filterwarnings("ignore:Some rows have the same")
 def test_a_workspace_changes_no_figure_even_where_ids_repeat():
     rows = pl.DataFrame(
         {

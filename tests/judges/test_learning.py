@@ -65,6 +65,7 @@ def student_of(spec, texts, groups=None):
 
 
 @both
+@pytest.mark.filterwarnings("ignore:.*copy of the labels")
 def test_labels_that_follow_the_text_give_a_high_kappa_and_shuffled_ones_none(judge):
     found = calibrated(reviews(600), judge)
     assert found.kappa > 0.9

@@ -13,12 +13,14 @@ def calibrate(rows, labels, **options):
     return kappalab.calibrate(rows, labels, JUDGE, PROMPT, "review", **options).to_dict()
 
 
+@pytest.mark.filterwarnings("ignore:.*copy of the labels")
 def test_a_frame_is_judged_once_for_equal_rows_and_leaves_no_file(server, tmp_path):
     figures = calibrate(pl.concat([reviews(6)] * 2), truth(6) * 2)
     assert (figures["n_labeled"], figures["kappa"], len(server.calls)) == (12, 1, 6)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.filterwarnings("ignore:.*copy of the labels")
 def test_a_sample_holds_the_same_rows_with_and_without_a_workspace(server):
     calibrate(reviews(30), truth(30), sample=5)
     calibrate(reviews(30), truth(30), sample=5, db="kappalab.db")

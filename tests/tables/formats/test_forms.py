@@ -114,11 +114,13 @@ def assert_like_the_clean_file(name, data, human="human"):
     ("name", "form"),
     [(name, form) for name in TEXTS for form in (CELLS if ".json" in name else GRIDS)],
 )
+@pytest.mark.filterwarnings("ignore:.*row of totals")
 def test_each_form_of_a_text_file_gives_the_clean_calibration(name, form):
     assert_like_the_clean_file(name, TEXTS[name](GRIDS[form]).encode())
 
 
 @pytest.mark.parametrize("form", GRIDS)
+@pytest.mark.filterwarnings("ignore:.*row of totals")
 def test_each_form_of_a_workbook_gives_the_clean_calibration(form):
     assert_like_the_clean_file("t.xlsx", excel(GRIDS[form]))
 

@@ -37,6 +37,7 @@ def pairs(lab, panel=PANEL):
     return checks.set_up(lab.ws, table, panel, None, (("human", "human"),))
 
 
+@pytest.mark.filterwarnings("ignore:.*copy of the labels")
 def test_a_judge_that_always_says_a_gives_ties_and_is_told_so(llm, command):
     llm.answer = lambda call: Say("A")
     ROWS.write_csv("pairs.csv")
