@@ -76,6 +76,8 @@ def test_traces_are_read_grouped_made_a_check_and_calibrated(page, start_app, ws
         click(page, "Propose")
         click(page, "Accept these tags")
         expect(page.get_by_text("The commonest failure is “Gives up”")).to_be_visible()
+        # As a finger does it: the field is left and the button pressed at the same moment.
+        page.get_by_role("textbox", name="Definition").fill(f"{DEFINITION} It gives up.")
         click(page, "Make a check")
         tagged = {key for key, note in written.items() if "person" in note}
         for key in (key for key in written if key not in tagged):

@@ -79,27 +79,28 @@ def draw(ws: Workspace, dataset: Dataset, book: Notebook, tag: Tag) -> None:
     key, working = f"tag {tag.id} {tag.name}", grouping.working(ws, dataset, book)
     made = tag_checks.made_from(ws, dataset, tag)
     definition = _definition(ws, dataset, tag)
-    with st.form(key, border=False):
-        name = st.text_input("Name", tag.name, width=230)
-        with st.expander("Columns that its check reads"):
-            columns = st.multiselect(
-                "Columns that its check reads",
-                datasets.column_choices(ws, dataset).for_reviewer,
-                tag_checks.usual_columns(ws, dataset),
-                label_visibility="collapsed",
-            )
-        buttons = st.container(horizontal=True, vertical_alignment="center")
-        saves = buttons.form_submit_button("Rename")
-        makes = buttons.form_submit_button(
-            "Go to its check" if made else "Make a check",
-            icon=":material/rule:",
-            help="Tagged rows become its fails. You then label the rows that were read without it.",
+    # No form: a tap on its button would be cut short by the run that saves the definition.
+    name = st.text_input("Name", tag.name, width=230, key=f"{key} name")
+    with st.expander("Columns that its check reads"):
+        columns = st.multiselect(
+            "Columns that its check reads",
+            datasets.column_choices(ws, dataset).for_reviewer,
+            tag_checks.usual_columns(ws, dataset),
+            key=f"{key} columns",
+            label_visibility="collapsed",
         )
-        rare = buttons.container(horizontal=True, horizontal_alignment="right")
-        others = [other for other in book.tags if other.id != tag.id]
-        merges = rare.form_submit_button("Merge…", type="tertiary", disabled=not others)
-        splits = rare.form_submit_button("Split…", type="tertiary")
-        deletes = rare.form_submit_button("Delete…", type="tertiary")
+    buttons = st.container(horizontal=True, vertical_alignment="center")
+    saves = buttons.button("Rename")
+    makes = buttons.button(
+        "Go to its check" if made else "Make a check",
+        icon=":material/rule:",
+        help="Tagged rows become its fails. You then label the rows that were read without it.",
+    )
+    rare = buttons.container(horizontal=True, horizontal_alignment="right")
+    others = [other for other in book.tags if other.id != tag.id]
+    merges = rare.button("Merge…", type="tertiary", disabled=not others)
+    splits = rare.button("Split…", type="tertiary")
+    deletes = rare.button("Delete…", type="tertiary")
     with text.errors_shown():
         if saves or makes:
             tag = tags.change(ws, dataset, tag, name, definition)
