@@ -23,7 +23,7 @@ def export(
     db: Db = None,
 ) -> None:
     """Write a check's rows, verdicts and labels. As .toml, the check itself."""
-    from kappalab.cli import terminal
+    from kappalab.cli import stored_check, terminal
     from kappalab.tables.writing.write import require_writable_format, table_bytes
     from kappalab.workspace.calibrating import evaluation, exports
     from kappalab.workspace.defining import check_files, checks
@@ -43,7 +43,7 @@ def export(
         if dataset and not (name or as_check or fill or checks.every(ws)):
             out_files.write(out, table_bytes(exports.rows_with_notes(ws, dataset), out.name))
             return
-        check = checks.find(ws, name)
+        check = stored_check.meant(ws, name)
         if as_check:
             out_files.write(out, check_files.export(ws, check).encode())
             return

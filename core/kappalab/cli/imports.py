@@ -126,9 +126,8 @@ def import_labels(
     db: Db = None,
 ) -> None:
     """Take the labels and notes that were typed into an exported sheet."""
-    from kappalab.cli import terminal
+    from kappalab.cli import stored_check, terminal
     from kappalab.tables.read import file_bytes, understand
-    from kappalab.workspace.defining import checks
     from kappalab.workspace.labelling import sheets
     from kappalab.workspace.session import opened
 
@@ -136,7 +135,7 @@ def import_labels(
         raise InputError("Give either FILE, the sheet with labels, or --undo.")
     sheet = understand(str(file), file_bytes(file), reading) if file else None
     with opened(db, create=False) as ws:
-        check = checks.find(ws, name)
+        check = stored_check.meant(ws, name)
         if sheet is None:
             print(f"{check.name}: {sheets.undo(ws, check, dry_run)}")
         else:

@@ -58,8 +58,7 @@ def improve(
     as_json: AsJson = False,
 ) -> None:
     """Suggest a better prompt. With no FILE, for a check in the workspace."""
-    from kappalab.cli import judging, suggesting
-    from kappalab.workspace.defining import checks
+    from kappalab.cli import judging, stored_check, suggesting
     from kappalab.workspace.session import opened
 
     if not file and (
@@ -77,6 +76,6 @@ def improve(
             )
         else:
             ws = stack.enter_context(opened(script.db, create=False))
-            check = checks.find(ws, script.name)
+            check = stored_check.meant(ws, script.name)
         found = suggesting.search(ws, check, options, group, imported_only=bool(file))
         suggesting.put_out(ws, check, found, accept, as_json)

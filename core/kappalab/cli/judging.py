@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from kappalab.cli import terminal
+from kappalab.cli import stored_check, terminal
 from kappalab.cli.options import Script
 from kappalab.domain import Check, GateMissed, InputError, Run, RunError
 from kappalab.phrases import counted
@@ -77,7 +77,7 @@ def stored(
         return with_columns_named(replace(check, panel=panel, goal=changes.over(check.goal)))
 
     with opened(script.db, create=False) as ws:
-        found = checks.find(ws, script.name)
+        found = stored_check.meant(ws, script.name)
         yield ws, list(map(amended, checks.every(ws, found.dataset) if every else [found]))
 
 

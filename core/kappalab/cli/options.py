@@ -262,7 +262,7 @@ def goal(
     ] = None,
     group: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Rows that share its value stay on one side of any split."),
+        Option(metavar="COLUMN", help="Rows that share its value are not independent."),
     ] = None,
     by: Annotated[
         list[str] | None,

@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 def _set_up(
     file: Path | None, script: Script, options: RunOptions
 ) -> Iterator[tuple["Workspace", Check, "Draft | None"]]:
-    from kappalab.cli import judging
-    from kappalab.workspace.defining import checks
+    from kappalab.cli import judging, stored_check
     from kappalab.workspace.session import opened
 
     if file:
@@ -37,7 +36,7 @@ def _set_up(
         )
     else:
         with opened(script.db, create=False) as ws:
-            yield ws, checks.find(ws, script.name), None
+            yield ws, stored_check.meant(ws, script.name), None
 
 
 def run(
