@@ -39,13 +39,14 @@ def subjects(calibration: Calibration) -> list[tuple[str | None, str, Figures]]:
 def agreement_table(calibration: Calibration) -> Table:
     scale = calibration.scale
     missing = as_fail_title(scale) if calibration.findings.as_fail_caution else "No verdict"
+    agreement = "Agreement" if calibration.findings.random_sample else "Estimated agreement"
 
     def line(judge: str | None, title: str, figures: Figures) -> dict[str, str]:
         kappa = shown.kappa(calibration, judge)
         return {
             "Judge": title,
             "Labels": f"{figures.n_labeled:,}",
-            "Agreement": percent(shown.agreement(calibration, judge)),
+            agreement: percent(shown.agreement(calibration, judge)),
             wording.kappa_name(scale).capitalize(): with_interval(kappa),
             "Reading": reading(kappa.value) if isinstance(kappa, Estimate) else UNDEFINED,
             missing: f"{figures.n_no_verdict + figures.n_no_verdict_as_fail:,}",

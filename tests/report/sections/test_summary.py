@@ -9,12 +9,14 @@ import pytest
 
 from kappalab import scales
 from kappalab.calc.calibration import HeldOut, HeldOutUse
-from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel
+from kappalab.domain import PASS_FAIL, Estimate, Goal, Label, Panel, Tuning
+from kappalab.report import tables
 from kappalab.report.formats import files
 from kappalab.report.formats.markdown import to_markdown
 from kappalab.report.sections import outline, overview, provenance, summary
 from kappalab.workspace.calibrating import evaluation, reports
 from kappalab.workspace.defining import checks
+from kappalab.workspace.demo import add_demo, add_reference_labels
 from tests.noting import jot, read_on
 from tests.quality_tables import two_systems, weeks
 from tests.samples import add_check, give, own_log
@@ -202,6 +204,51 @@ def test_trust_is_qualified_where_the_held_out_labels_fall_short(ws):
     assert glance.tables[0][0]["Advice"] == "Only with care"
 
 
+@pytest.mark.parametrize(("n_chose", "is_flattered"), [(200, True), (100, False)])
+def test_a_kappa_that_its_own_labels_tuned_is_marked_until_others_confirm_it(
+    ws, n_chose, is_flattered
+):
+    check = check_of(ws, table(PASSES))
+    tuned = Tuning(("panel", "threshold"), check.panel.judges, n_chose, 0.59)
+    report = report_of(ws, checks.save(ws, replace(check, panel=replace(check.panel, tuned=tuned))))
+    judge, glance = said(report)[1], overview.of_reports([report])
+    marks = [
+        bool(re.fullmatch("Only with care: .* also chose the panel and the threshold.", judge)),
+        glance.answer[0].endswith("but on 1 only with care."),
+        glance.tables[0][0]["Kappa"].endswith(", tuned"),
+        "flattered" in glance.meaning,
+    ]
+    assert marks == [is_flattered] * 4
+
+
+def test_the_overview_blames_no_judge_where_there_is_none(ws):
+    glance = overview.of_reports([report_of(ws, check_of(ws, table(PASSES, None, 40), judges=()))])
+    assert glance.answer == ["No check has a judge yet."]
+    assert "labelled rows are like the others" in glance.meaning and "judges" not in glance.meaning
+
+
+@pytest.mark.parametrize(("n_labels", "assumes"), [(0, False), (40, True), (200, False)])
+def test_the_overview_assumes_something_only_of_an_estimate(ws, n_labels, assumes):
+    glance = overview.of_reports([report_of(ws, check_of(ws, table(PASSES, None, n_labels)))])
+    assert ("assumes" in glance.meaning) == assumes
+
+
+def test_the_overview_says_once_that_a_demos_labels_are_a_models(ws):
+    add_reference_labels(ws, check := add_demo(ws, "extraction"))
+    assert (
+        overview.of_reports(reports.all_previews(ws, check.dataset)).meaning.count("model-l") == 1
+    )
+
+
+def test_agreement_is_called_an_estimate_where_it_is_no_count(ws):
+    def headings(labels):
+        calibration = report_of(ws, check_of(ws, table(labels, PASSES))).calibration
+        return list(tables.agreement_table(calibration)[0])
+
+    assert "Agreement" in headings(PASSES)
+    assert "Estimated agreement" in headings([None, None, None, "fail"] * 45 + PASSES[:20])
+
+
 def test_failures_are_ranked_by_the_rows_read_at_random_alone(ws):
     check = check_of(ws, table(PASSES))
     jot(ws, check.dataset, 0, added=["Seen once"], at_random=False)
@@ -227,7 +274,7 @@ def test_notes_on_failing_labels_are_counted_and_only_a_file_quotes_them(ws):
         give(ann, check, key, Label.FAIL, note=note)
     give(ann, check, keys[8], Label.PASS, note="Kind")
     assert said(report_of(ws, check))[2].startswith(
-        "Not counted yet: reviewers wrote a note on 7 of 8 failing rows. Nobody has read"
+        "Not sorted into kinds yet: reviewers wrote a note on 7 of 8 failing rows. Nobody has read"
     )
     give(ws, check, keys[3], Label.FAIL)
 

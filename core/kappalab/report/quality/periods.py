@@ -70,7 +70,7 @@ def _answer(found: History, noun: str) -> tuple[str, str]:
         return f"Only one {noun} so far", f"{stands}. A change can show from the second on."
     earlier = [period.part.name for period in found.periods[:-1] if period.alerts]
     before = f" The last alert was in {earlier[-1]}." if earlier else ""
-    return "No alert", f"in {part.name} {stands}.{before}"
+    return "No alert", f"in the latest {noun}, {part.name}, {stands}.{before}"
 
 
 def _unchecked(found: History, findings: Findings, noun: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Several checks at a glance."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from kappalab.calc.calibration import Calibration
 from kappalab.calc.codes import PASS, as_pass_fail, decided
@@ -56,15 +57,23 @@ def _labels(calibration: Calibration) -> str:
     return f"{n_all:,} ({calibration.n_labeled:,} with a verdict)"
 
 
+def _is_flattered(calibration: Calibration) -> bool:
+    findings = calibration.findings
+    is_tuned = findings.tuning is not None or findings.context.held_out is not None
+    return is_tuned and isinstance(shown.kappa(calibration), Estimate)
+
+
 def _standing(calibration: Calibration) -> dict[str, str]:
     return {
         "Labels": _labels(calibration),
-        "Kappa": with_interval(shown.kappa(calibration)),
+        "Kappa": with_interval(shown.kappa(calibration)) + ", tuned" * _is_flattered(calibration),
         "Advice": advice.decision(calibration) if calibration.judges else "No judge yet",
     }
 
 
 def _trust(calibrations: Mapping[str, Calibration], doubted: Collection[str]) -> str:
+    if not any(found.judges for found in calibrations.values()):
+        return "No check has a judge yet."
     n_trusted = sum(steps.advised(found) is Step.RELY for found in calibrations.values())
     if not n_trusted:
         return "The judges cannot yet be trusted on any check."
@@ -102,6 +111,21 @@ def _unlabelled(calibrations: Mapping[str, Calibration]) -> list[str]:
     return [f"{counted(number, 'check')} {verb} no labels to go by."] if number else []
 
 
+def _meaning(every: Collection[Calibration]) -> str:
+    said = []
+    if passing := [found for found in every if found.scale.cut is not None]:
+        estimated = [f for f in passing if n_labels(f) and not decided(f.findings.labels).all()]
+        assumed = ", and assumes that the labelled rows are like the others" * bool(estimated)
+        if any(found.judges for found in estimated):
+            assumed = ", and assumes that the judges err alike on the unlabelled rows"
+        said.append(f"The true pass rate is by the labels{assumed}.")
+    weighted = ", weighted on grades" if any(has_grades(found.scale) for found in every) else ""
+    said.append(f"Kappa is agreement with the labels beyond chance{weighted}.")
+    if any(map(_is_flattered, every)):
+        said.append("A tuned one is flattered: it counts labels by which the judges were tuned.")
+    return " ".join([*said, "In brackets are 95% intervals."])
+
+
 def of_checks(calibrations: Mapping[str, Calibration], doubted: Collection[str] = ()) -> Section:
     """A column that means nothing for any of them is left out. `doubted` names those that their
     reports trust only with care."""
@@ -116,20 +140,16 @@ def of_checks(calibrations: Mapping[str, Calibration], doubted: Collection[str] 
         | ({"Advice": summary.WITH_CARE} if name in doubted else {})
         for name, found in calibrations.items()
     ]
-    rates = (
-        "The true pass rate is by the labels, and assumes that the judges err alike on the "
-        "unlabelled rows. "
-    )
-    weighted = ", weighted on grades" if any(map(has_grades, scales)) else ""
     return Section(
         "Where does each check stand?",
         [_trust(calibrations, doubted), *_widest_gap(calibrations), *_unlabelled(calibrations)],
-        meaning=f"{rates if has_passes else ''}Kappa is agreement with the labels beyond chance"
-        f"{weighted}. In brackets are 95% intervals.",
+        meaning=_meaning(calibrations.values()),
         tables=[lines],
     )
 
 
 def of_reports(reports: Sequence[Report]) -> Section:
     doubted = [report.check.name for report in reports if summary.needs_care(report)]
-    return of_checks({report.check.name: report.calibration for report in reports}, doubted)
+    found = of_checks({report.check.name: report.calibration for report in reports}, doubted)
+    caveats = {caveat for report in reports for caveat in summary.of_demo(report)}
+    return replace(found, meaning=" ".join([found.meaning, *caveats]))

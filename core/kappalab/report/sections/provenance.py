@@ -78,7 +78,7 @@ def note(report: Report) -> str:
     findings = calibration.findings
     if not calibration.judges:
         return " ".join(
-            f"{report.date}, {report.check.dataset.name}: {advice.answer(calibration)}".split()
+            f"{report.date}, {report.check.dataset.name}. {advice.answer(calibration)}".split()
         )
     judges = ", ".join(findings.voters)
     if len(findings.voters) > 1:

@@ -152,16 +152,16 @@ def product(report: Report) -> list[Section]:
         return [Section(question, answer, gist.assumed, charts)]
     values = _values(calibration)
     lines = [share for share in values if share.labelled or share.judged is not None]
-    lines += [
+    tags = [
         Share(f"Tag: {kind.tag.name}", kind.share, None, "fail", "tags")
         for kind in _commonest(report.failures)
         if isinstance(kind.share, Estimate)
     ]
-    return [
-        Section(
-            question, *_of_all_rows(calibration, values), lambda: [shares(lines)] if lines else []
-        )
-    ]
+    answer, assumed = _of_all_rows(calibration, values)
+    if tags and any(share.labelled for share in lines):
+        assumed += " A tag's bar is for rows like those read, and the others for this very table."
+    lines += tags
+    return [Section(question, answer, assumed.strip(), lambda: [shares(lines)] if lines else [])]
 
 
 def _doubts(report: Report) -> list[str]:
@@ -175,6 +175,8 @@ def _doubts(report: Report) -> list[str]:
             found.insert(0, f"on the {labels} alone its kappa is {with_interval(kappa)}")
     elif context.held_out is not None and calibration.n_labeled and not calibration.n_held_out:
         found.append("no held-out label has tested what was tuned on these labels")
+    elif tuning := calibration.findings.tuning:
+        found.append(f"labels that it counts also chose the {' and the '.join(tuning.chosen)}")
     return found
 
 
@@ -237,7 +239,7 @@ def failures(report: Report) -> list[Section]:
     if (notes := report.fail_notes) and not _commonest(report.failures):
         where = " (see further down)" if notes.quoted else ""
         of_tags = f"{answer[1][0].upper()}{answer[1][1:]}"
-        answer = ["Not counted yet:", f"{noted(notes)}{where}. {of_tags}"]
+        answer = ["Not sorted into kinds yet:", f"{noted(notes)}{where}. {of_tags}"]
     return [Section("What goes wrong most?", answer, meaning * bool(_commonest(report.failures)))]
 
 
@@ -247,7 +249,10 @@ def small_print(sections: Sequence[Section]) -> str:
     return " ".join(["In brackets are 95% intervals."] * has_interval + said)
 
 
+def of_demo(report: Report) -> list[str]:
+    return [demo.CAVEAT] if demo.LABEL_COLUMN in report.check.label_columns else []
+
+
 def warnings(report: Report) -> list[str]:
     of_briefs = (warning for brief in report.briefs.values() for warning in brief.warnings)
-    of_demo = [demo.CAVEAT] if demo.LABEL_COLUMN in report.check.label_columns else []
-    return list(dict.fromkeys([*of_demo, *advice.warnings(report.calibration), *of_briefs]))
+    return list(dict.fromkeys([*of_demo(report), *advice.warnings(report.calibration), *of_briefs]))

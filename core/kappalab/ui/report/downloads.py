@@ -25,7 +25,7 @@ def report_files(ws: Workspace, now: Evaluation) -> bool:
     )
     dataset, buttons = now.check.dataset, st.container(horizontal=True)
     n_checks = len(checks.every(ws, dataset))
-    of_all = n_checks > 1 and st.toggle(f"Cover all {n_checks} checks of this dataset")
+    of_all = n_checks > 1 and st.toggle(f"Cover all {n_checks} checks")
     stem = file_stem(dataset.name if of_all else now.check.name)
 
     def content(name: str) -> str:
