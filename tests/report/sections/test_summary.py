@@ -213,7 +213,7 @@ def test_a_kappa_that_its_own_labels_tuned_is_marked_until_others_confirm_it(
     report = report_of(ws, checks.save(ws, replace(check, panel=replace(check.panel, tuned=tuned))))
     judge, glance = said(report)[1], overview.of_reports([report])
     marks = [
-        bool(re.fullmatch("Only with care: .* also chose the panel and the threshold.", judge)),
+        bool(re.fullmatch("Only with care: .* labels chose the panel and the threshold.", judge)),
         glance.answer[0].endswith("but on 1 only with care."),
         glance.tables[0][0]["Kappa"].endswith(", tuned"),
         "flattered" in glance.meaning,

@@ -176,7 +176,7 @@ def _doubts(report: Report) -> list[str]:
     elif context.held_out is not None and calibration.n_labeled and not calibration.n_held_out:
         found.append("no held-out label has tested what was tuned on these labels")
     elif tuning := calibration.findings.tuning:
-        found.append(f"labels that it counts also chose the {' and the '.join(tuning.chosen)}")
+        found.append(f"the same labels chose the {' and the '.join(tuning.chosen)}")
     return found
 
 

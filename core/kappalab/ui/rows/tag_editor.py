@@ -80,7 +80,7 @@ def draw(ws: Workspace, dataset: Dataset, book: Notebook, tag: Tag) -> None:
     made = tag_checks.made_from(ws, dataset, tag)
     definition = _definition(ws, dataset, tag)
     # No form: a tap on its button would be cut short by the run that saves the definition.
-    name = st.text_input("Name", tag.name, width=230, key=f"{key} name")
+    name = st.text_input("Name", tag.name, width=360, key=f"{key} name")
     with st.expander("Columns that its check reads"):
         columns = st.multiselect(
             "Columns that its check reads",
