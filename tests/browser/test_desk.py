@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from kappalab.domain import Label, Role
 from kappalab.workspace.defining import checks
 from kappalab.workspace.labelling import labels
-from tests.browser.driver import all_saved, fill, go, reload, settle, shown_key, visit
+from tests.browser.driver import all_saved, click, go, reload, settle, shown_key, visit
 from tests.samples import give, own_log
 
 # Streamlit pauses longer and longer between its attempts to reach a dead server. Those pauses have
@@ -66,11 +66,18 @@ def test_typing_a_name_labels_nothing_and_the_name_gets_the_rows_in_hand(
     page.get_by_role("heading", name="Label", exact=True).click()
     page.keyboard.type("pf")
     expect(page.locator("#keys-off")).to_be_visible()
-    page.get_by_role("button", name="Label as someone else").click()
+    passing = page.get_by_role("button", name="Pass").bounding_box()
+    click(page, "Label as someone else")
     page.keyboard.type("Strauss")
-    fill(page, "Reviewer's name", "ann")
+    settle(page)
+    page.get_by_role("textbox", name="Reviewer's name").fill("cy")
+    page.mouse.click(passing["x"] + 5, passing["y"] + 5)  # the desk is not yet theirs
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
+    click(page, "Label as someone else")
+    page.get_by_role("textbox", name="Reviewer's name").fill("ann")
+    click(page, "Label under this name")
     expect(page.get_by_role("button", name="Labelling as Ann")).to_be_visible()
-    page.keyboard.press("Escape")
     expect(page.locator("#keys-off")).to_be_hidden()
     page.keyboard.press("p")
     all_saved(page)

@@ -10,6 +10,7 @@ from kappalab.ui.widgets import text
 from kappalab.workspace.session import LOCAL_USER, Workspace
 
 LONGEST_NAME = 60
+_ASKING = "asking for a name"  # kept, or any run of the page would close the dialog
 
 _link_watch = st.components.v2.component("kappalab_link", js=asset("link.js"))
 
@@ -32,26 +33,41 @@ def _signed_in(ws: Workspace) -> None:
     st.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")
 
 
+def _close() -> None:
+    state.for_this_visit().pop(_ASKING, None)
+
+
+@st.dialog("Who is labelling?", on_dismiss=_close)
+def _ask_for_name(name: str) -> None:
+    """It covers the desk, which is the former reviewer's until the page has run again."""
+    with st.form("reviewer", border=False):
+        typed = st.text_input("Reviewer's name", name, max_chars=LONGEST_NAME)
+        st.caption(
+            "Labels given in this tab are kept under that name. Empty it to be yourself, whom "
+            f"files call “{LOCAL_USER}”."
+        )
+        if st.form_submit_button("Label under this name", type="primary"):
+            with text.errors_shown():
+                state.act_as(typed)
+                _close()
+                st.rerun()
+    if not access.settled().shared:
+        st.caption("To invite someone at another computer, start with `kappalab app --share`.")
+
+
 def _label_as(ws: Workspace) -> None:
     """Without sign-in, people who share the app tell their labels apart by a name."""
     name = "" if ws.reviewer == LOCAL_USER else ws.reviewer
     title = f"Labelling as {text.literal(name)}" if name else "Label as someone else"
-    with st.popover(title, type="tertiary", icon=":material/person:"):
-        st.text_input(
-            "Reviewer's name",
-            name,
-            max_chars=LONGEST_NAME,
-            key="typed name",
-            on_change=lambda: state.act_as(st.session_state["typed name"]),
+    if st.button(title, type="tertiary", icon=":material/person:"):
+        state.for_this_visit()[_ASKING] = True
+    if state.for_this_visit().get(_ASKING):
+        _ask_for_name(name)
+    if namesakes := state.typed_name().namesakes:
+        text.caption(
+            f"This workspace also has labels by {', '.join(namesakes)}. They count as another "
+            "reviewer's: type that spelling to go on with them."
         )
-        st.caption("Labels given in this tab are kept under that name. Empty it to be yourself.")
-        if not access.settled().shared:
-            st.caption("To invite someone at another computer, start with `kappalab app --share`.")
-        if namesakes := state.typed_name().namesakes:
-            text.caption(
-                f"This workspace also has labels by {', '.join(namesakes)}. They count as another "
-                "reviewer's: type that spelling to go on with them."
-            )
 
 
 def watch_link() -> None:
