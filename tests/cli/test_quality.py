@@ -193,3 +193,17 @@ def test_a_judge_that_falls_silent_raises_its_alert(command, ws):
     rows.with_columns(judge=pl.when(pl.int_range(900) < 600).then("judge")).write_csv("weeks.csv")
     done = command(WATCH)
     assert (done.status, "stopped answering: 100% of the rows" in done.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("unlabelled", "said"),
+    [
+        ([], "on 120 labelled items."),
+        ([0, 3], "on 119 labelled rows of each system."),
+        ([0, 2, 5], "on at least 118 labelled rows of each system."),
+    ],
+)
+def test_half_an_item_is_not_counted_as_a_labelled_one(command, unlabelled, said):
+    rows = two_systems()
+    rows.with_columns(rows["ok"].scatter(unlabelled, None)).write_csv("two.csv")
+    assert command(SYSTEMS).out.splitlines()[0].endswith(said)

@@ -155,6 +155,13 @@ def test_a_skip_has_brackets_only_beside_a_value_of_that_name():
     assert [wording.label_title(Label.SKIP, s) for s in (PASS_FAIL, CLASSES)] == ["skip", "(skip)"]
 
 
+def test_a_judge_that_can_be_trusted_is_not_to_be_changed_for_a_slight_harshness():
+    found = held([0, 1, 1, 2, 4] * 30, [0, 1, 2, 3, 4] * 30, GRADES)
+    said = " ".join(advice.what_to_try(found))
+    assert advice.decision(found) == "Trust it"
+    assert "harsher" in said and "try another" not in said
+
+
 def test_a_cure_that_several_causes_share_is_named_once():
     from_4 = replace(GRADES, pass_from="4")
     harsh = held([0, 1, 2, 2] * 15, [1, 2, 3, 4] * 15, from_4)

@@ -93,6 +93,10 @@ class Moves:
     n_worse: int
     n_same: int
 
+    @property
+    def n_items(self) -> int:
+        return self.n_better + self.n_worse + self.n_same
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

@@ -85,7 +85,7 @@ def _unchecked(found: History, findings: Findings, noun: str) -> list[str]:
         )
         return [
             f"The last {noun} has {has}, so a judge that has stopped agreeing with labels would go "
-            f"unnoticed. Label about {LABELS_A_PERIOD} rows of each, drawn at random."
+            f"unnoticed. Label about {LABELS_A_PERIOD} rows of each {noun}, drawn at random."
         ]
     if sum(period.n_checked for period in earlier) < LABELS_A_PERIOD:
         return ["Earlier periods have too few labels to say whether the judge has changed since."]

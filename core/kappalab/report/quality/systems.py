@@ -39,6 +39,16 @@ def _as_judged(pair: Pair, found: Comparison) -> str:
     return f"{ahead} leads by {gap(abs(pair.judged_difference), found.measure)}"
 
 
+def _labelled(pair: Pair, found: Comparison) -> str:
+    """Items, where each label is one half of one. The estimate takes in lone labels too."""
+    counts = {found.systems[found.place(name)].n_labeled for name in (pair.a, pair.b)}
+    moves = found.moves(pair.a, pair.b, by_labels=True)
+    if moves and counts == {moves.n_items}:
+        return counted(moves.n_items, "labelled item")
+    at_least = "at least " if len(counts) > 1 else ""
+    return f"{at_least}{counted(min(counts), 'labelled row')} of each system"
+
+
 def _answer(pair: Pair, found: Comparison) -> tuple[str, str]:
     if not isinstance(difference := pair.difference, Estimate):
         judged = _as_judged(pair, found)
@@ -46,7 +56,7 @@ def _answer(pair: Pair, found: Comparison) -> tuple[str, str]:
         missing = f"{pair.a} and {pair.b} both need labels before they can be compared."
         step = _RULE if pair.wants_rulings else f"Label {_many(pair.more_labels, found)}"
         return step, grounds or missing
-    by, labelled = gap(difference, found.measure), _many(difference.n_rows, found, "labelled")
+    by, labelled = gap(difference, found.measure), _labelled(pair, found)
     if pair.decision is Choice.A:
         than = f" than {pair.b}" if len(found.systems) > 2 else ""
         return f"{pair.a} is better{than}", f"by {by}, on {labelled}."
@@ -135,7 +145,7 @@ def moved(found: Comparison, pair: Pair) -> list[Section]:
             "Level": f"{moves.n_same:,}",
         }
         for title, moves in every.items()
-        if moves and moves.n_better + moves.n_worse + moves.n_same
+        if moves and moves.n_items
     ]
     return [Section("On which items do they differ?", tables=[lines])] if lines else []
 

@@ -136,7 +136,8 @@ def what_to_try(calibration: Calibration) -> list[str]:
         ]
     if advice.n_labels < FEWEST_LABELS:
         return sentences
-    sentences = cures.once([*sentences, *_causes(calibration)])
+    is_trusted = advice.decision is Decision.TRUST
+    sentences = cures.sparingly([*sentences, *_causes(calibration)], is_trusted)
     if advice.dominant_error:
         error, by_wording, aggregate = _CURES[advice.dominant_error]
         if (lowest := calibration.scale.pass_from) is not None:
@@ -147,7 +148,7 @@ def what_to_try(calibration: Calibration) -> list[str]:
             ways.append("move a score's threshold")
         if len(findings.voters) > 1 and findings.gains_by(Aggregate(aggregate)):
             ways.append(f'try the aggregate "{aggregate}"')
-        read = "To do better still, read" if advice.decision is Decision.TRUST else "Read"
+        read = "To do better still, read" if is_trusted else "Read"
         then = f", and {', or '.join(ways)}" if ways else ""
         sentences.append(f"{error}. {read} them{then}.")
     elif not sentences and (n_wrong := calibration.working.n_wrong):
@@ -156,7 +157,7 @@ def what_to_try(calibration: Calibration) -> list[str]:
         lead = "Neither error" if calibration.scale.is_pass_fail else "No one cause"
         why = " for what they share" if n_wrong > 1 else ""
         sentences.append(f"{lead} clearly dominates. Read the {wrong}{why}.")
-    if len(findings.voters) > 1 and advice.decision is not Decision.TRUST:
+    if len(findings.voters) > 1 and not is_trusted:
         sentences.append("The best panel shows whether fewer judges would do better.")
     return sentences
 

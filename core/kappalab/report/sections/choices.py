@@ -86,7 +86,8 @@ def best_panel(report: Report) -> list[Section]:
         question,
         answer,
         "Ranked with no new call; of panels that nearly tie, the smaller and cheaper comes first. "
-        "The table's figures come from the labels that made the choice, which favours the winner."
+        "The table's figures come from the labels that made the choice, which favours the winner. "
+        "They leave out the unlabelled rows, so a judge's kappa can differ a little elsewhere."
         + by_period * calibration.findings.working.uneven_periods
         + _terms(calibration),
         tables=[lines],

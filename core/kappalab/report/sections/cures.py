@@ -20,11 +20,11 @@ def is_repeated(clause: str, said: Iterable[str]) -> bool:
     return any(sentence(clause) in earlier for earlier in said)
 
 
-def once(paragraph: Sequence[str]) -> list[str]:
-    """Causes with the same cure have it only after the first."""
+def sparingly(paragraph: Sequence[str], is_trusted: bool) -> list[str]:
+    """Only the first cause calls for another judge, and none does if this one can be trusted."""
     return [
         told.removesuffix(f" {sentence(_OTHERWISE)}")
-        if is_repeated(_OTHERWISE, paragraph[:at])
+        if is_trusted or is_repeated(_OTHERWISE, paragraph[:at])
         else told
         for at, told in enumerate(paragraph)
     ]

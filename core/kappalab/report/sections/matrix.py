@@ -89,6 +89,9 @@ def of(calibration: Calibration, judge: str | None = None) -> Section:
     if not calibration.findings.random_sample:
         answer.append("The counts are of the labelled rows alone, which are no random sample.")
     meaning, codes = "In the outlined cells, verdict and label agree.", codes_shown(figures)
+    if scale.pair:
+        a, b = scale.pair
+        meaning += f' A is "{a}" and B is "{b}", on whichever side they were shown.'
     if len(codes) < scale.size:
         meaning += f" The chart has the {len(codes)} most confused of {scale.size} classes."
     tables = [_counts_table(figures)] if scale.size <= _MOST_IN_A_TABLE else []

@@ -120,7 +120,8 @@ def second_person(report: Report) -> list[Section]:
         f"Is {who.lower()} as good as a second person?",
         answer,
         "Each reviewer is held against the remaining ones, and each judge against those same "
-        f"labels, on the {counted(baseline.n_rows, 'shared row')} with every verdict. "
+        f"labels, on the {counted(baseline.n_rows, 'shared row')} with every verdict. A person's "
+        "kappa pools all the reviewers' turns, so it can be lower than each one's own. "
         '"As good" means that the gap is surely no worse than −0.1, and may be none. A '
         "reviewer who labelled only some of those rows, such as the disputed ones, is not "
         "comparable with the others.",
