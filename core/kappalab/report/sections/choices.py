@@ -87,7 +87,7 @@ def best_panel(report: Report) -> list[Section]:
         answer,
         "Ranked with no new call; of panels that nearly tie, the smaller and cheaper comes first. "
         "The table's figures come from the labels that made the choice, which favours the winner. "
-        "They leave out the unlabelled rows, so a judge's kappa can differ a little elsewhere."
+        "They are worked out apart from a judge's kappa elsewhere, and can differ a little."
         + by_period * calibration.findings.working.uneven_periods
         + _terms(calibration),
         tables=[lines],
