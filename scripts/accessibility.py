@@ -16,12 +16,13 @@ import polars as pl
 import tomli_w
 from playwright.sync_api import expect
 
+from benchmarks.processes import chromium
 from kappalab.domain import Label, Panel, Queue, Role, View
 from kappalab.workspace.defining import checks
 from kappalab.workspace.demo import add_demo, add_reference_labels
 from kappalab.workspace.labelling import invitations, label_log, queues
 from kappalab.workspace.reading import notes, reader
-from scripts.doc_pictures import SIZE, chromium, failures, open_tab, stage
+from scripts.doc_pictures import SIZE, failures, open_tab, stage
 from tests.browser.driver import PAGES, choose, click, fill, go, settle, shown_key, sign_in, visit
 from tests.browser.provider import ANN, BOB, OWNER, Provider
 from tests.files import pdf, png

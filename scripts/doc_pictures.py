@@ -7,15 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
+from benchmarks.processes import chromium
 from kappalab.demo import DEMOS, LABEL_COLUMN
 from kappalab.domain import Label, Queue
 from kappalab.workspace.demo import add_demo, add_reference_labels
 from kappalab.workspace.labelling import invitations, label_log, queues
 from kappalab.workspace.reading import notes, reader
 from kappalab.workspace.session import opened
-from tests.browser.driver import CHROMIUM, QUIET, App, prepare, settle, shown_key, visit
+from tests.browser.driver import App, prepare, settle, shown_key, visit
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 SIZE = {"width": 1360, "height": 880}
@@ -79,12 +79,6 @@ def invited(ws, page, url):
 PICTURES = {
     scene.__name__: scene for scene in (label, calibrate, failures, systems, watch, invited)
 }
-
-
-@contextmanager
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @contextmanager

@@ -9,6 +9,15 @@ def quoted(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
+def capitalised(clause: str) -> str:
+    """Only the first letter changes, since the rest may hold names."""
+    return clause[0].upper() + clause[1:]
+
+
+def uncapitalised(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

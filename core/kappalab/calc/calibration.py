@@ -182,7 +182,7 @@ def _calibration(findings: Findings, not_blind: Mask | None = None) -> Calibrati
     judges = {name: codes[labelled] for name, codes in findings.verdicts.items()}
     panel = findings.panel_at(labelled)
     blind = np.full(len(labels), True) if not_blind is None else ~not_blind[labelled]
-    groups = groups_at(findings.context.groups, labelled)
+    groups = groups_at(findings.groups, labelled)
     return Calibration(
         *_counts(panel, labels, findings.as_fail()[labelled], scale),
         effect=design_effect(panel, labels, groups, scale),

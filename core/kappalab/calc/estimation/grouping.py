@@ -76,7 +76,7 @@ def influence_on_kappa(paid: Floats, by_chance: Floats) -> Floats:
     return influence
 
 
-def on_kappa(given: Codes, said: Codes, scale: Scale) -> Floats:
+def _on_kappa(given: Codes, said: Codes, scale: Scale) -> Floats:
     """Each row's influence. All have a verdict and a label."""
     cells, costs = count_cells(given, said, scale) / len(said), costs_on(scale)
     by_chance = (costs @ cells.sum(axis=0))[said] + (cells.sum(axis=1) @ costs)[given]
@@ -97,9 +97,9 @@ def design_effect(
     rows = np.flatnonzero(decided(verdicts) & decided(labels))
     if not len(rows := rows if less is None else rows[decided(less[rows])]):
         return 1
-    influence = on_kappa(verdicts[rows], labels[rows], scale)
+    influence = _on_kappa(verdicts[rows], labels[rows], scale)
     if less is not None:
-        influence = influence - on_kappa(less[rows], labels[rows], scale)
+        influence = influence - _on_kappa(less[rows], labels[rows], scale)
     return effect_of(influence, groups[rows], most)
 
 

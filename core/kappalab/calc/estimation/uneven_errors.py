@@ -44,7 +44,7 @@ def _spread(findings: Findings, slicing: Slicing, label: int, level: float) -> S
     """Among the rows with one label, agreement is 1 less that label's error rate."""
     panel, labels = (as_pass_fail(c, findings.scale) for c in (findings.panel, findings.labels))
     labels = only(labels, labels == label)
-    weights, groups = findings.weights, findings.context.groups
+    weights, groups = findings.weights, findings.groups
     parts = by_slice(panel, labels, slicing.codes, weights, slicing.row_of, level, groups=groups)
     if not any(part.flag for part in parts):
         return None

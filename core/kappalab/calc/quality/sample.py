@@ -128,7 +128,7 @@ def sample_of(findings: Findings, items: Ints | None = None) -> Sample:
         measure.of(findings.panel),
         _guesses(findings, measure),
         np.ones(n_rows) if findings.weights is None else findings.weights,
-        clusters_of(n_rows, items, findings.context.groups),
+        clusters_of(n_rows, items, findings.groups),
         findings.panel == NONE,
         is_open if uncounted is None else is_open & ~uncounted,
         is_tied,

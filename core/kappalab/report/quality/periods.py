@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from kappalab.calc.findings import Findings
 from kappalab.calc.quality.watch import LABELS_A_PERIOD, Alert, History, Kind, Period
 from kappalab.domain import Check, Estimate
-from kappalab.phrases import counted
+from kappalab.phrases import counted, uncapitalised
 from kappalab.report.charts import quality as charts
 from kappalab.report.quality import measures
 from kappalab.report.sections.brief import Brief, Gist
@@ -152,4 +152,4 @@ def brief(check: Check, findings: Findings, found: History, marks: Marks) -> Bri
 
 
 def withheld(reason: str) -> Brief:
-    return Brief(_QUESTION, "Not known", reason[0].lower() + reason[1:], [], [], {}, {})
+    return Brief(_QUESTION, "Not known", uncapitalised(reason), [], [], {}, {})

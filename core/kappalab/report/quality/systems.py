@@ -3,7 +3,7 @@
 from kappalab.calc.findings import Findings
 from kappalab.calc.quality.systems import FEWEST_ITEMS, Choice, Comparison, Pair
 from kappalab.domain import Check, Estimate
-from kappalab.phrases import counted
+from kappalab.phrases import counted, uncapitalised
 from kappalab.report.charts import quality as charts
 from kappalab.report.quality import measures
 from kappalab.report.quality.measures import gap
@@ -211,7 +211,7 @@ def brief(
 def withheld(check: Check, reason: str) -> Brief:
     """In place of a comparison that cannot be made. Of pairs it is the first answer, since the
     commonest side would be read as the winner."""
-    grounds = reason[0].lower() + reason[1:]
+    grounds = uncapitalised(reason)
     gist = Gist("Not known:", grounds, "") if check.panel.scale.is_pairwise else None
     return Brief(_QUESTION, "Not known", grounds, [], [], {}, {}, gist)
 

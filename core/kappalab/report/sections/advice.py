@@ -7,7 +7,7 @@ from kappalab.calc.choosing.thresholds import Thresholds
 from kappalab.calc.codes import decided
 from kappalab.calc.deciding.advice import FEWEST_LABELS, Decision
 from kappalab.domain import Aggregate, Estimate, Undefined
-from kappalab.phrases import counted
+from kappalab.phrases import counted, uncapitalised
 from kappalab.report import shown, steps, wording
 from kappalab.report.sections import classes, cures, grades, held_out, labels_alone, people, sides
 from kappalab.report.steps import Step
@@ -141,7 +141,7 @@ def what_to_try(calibration: Calibration) -> list[str]:
     if advice.dominant_error:
         error, by_wording, aggregate = _CURES[advice.dominant_error]
         if (lowest := calibration.scale.pass_from) is not None:
-            error = f"With a pass from {lowest} up, {error[0].lower()}{error[1:]}"
+            error = f"With a pass from {lowest} up, {uncapitalised(error)}"
         cure = cures.cure(calibration, by_wording)
         ways = [] if cures.is_repeated(cure, sentences) else [cure]
         if _has_a_better_threshold(calibration):

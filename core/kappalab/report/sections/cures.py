@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kappalab.calc.calibration import Calibration
+from kappalab.phrases import capitalised
 
 _OTHERWISE = "change the judge or try another"
 
@@ -31,4 +32,4 @@ def sparingly(paragraph: Sequence[str], is_trusted: bool) -> list[str]:
 
 
 def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(clause)}."

@@ -6,7 +6,7 @@ from kappalab.calc.agreement.confusion import reading
 from kappalab.calc.calibration import Calibration
 from kappalab.calc.estimation.estimates import value_of
 from kappalab.domain import Undefined
-from kappalab.phrases import counted
+from kappalab.phrases import capitalised, counted
 from kappalab.report import errors, shown, tables, wording
 from kappalab.report.sections import advice, labels_alone
 
@@ -34,7 +34,7 @@ def _remark(calibration: Calibration) -> str:
 
 def _remark_on_labels(calibration: Calibration) -> str:
     grounds = labels_alone.grounds(calibration)
-    return " ".join([grounds[0].upper() + grounds[1:], *labels_alone.assumption(calibration)])
+    return " ".join([capitalised(grounds), *labels_alone.assumption(calibration)])
 
 
 def figures(calibration: Calibration, n_imported: int, n_withheld: int) -> dict[str, Any]:

@@ -88,15 +88,11 @@ def _widest_gap(calibrations: Mapping[str, Calibration]) -> list[str]:
     for name, found in calibrations.items():
         judged, true = _judged_rate(found), found.findings.whole_table.pass_rate
         # Labelled rows are judged first, so a part of the verdicts is no fair sample.
-        if (
-            judged is None
-            or not isinstance(true, Estimate)
-            or not is_complete(found.findings.panel)
-        ):
+        is_fair = is_complete(found.findings.panel)
+        if judged is None or not isinstance(true, Estimate) or not is_fair:
             continue
-        if (
-            gap := abs(true.value - judged)
-        ) >= _NOTABLE_GAP and not true.low <= judged <= true.high:
+        gap = abs(true.value - judged)
+        if gap >= _NOTABLE_GAP and not true.low <= judged <= true.high:
             gaps[gap] = (
                 f"On “{shortened(name, _LONGEST_NAME).removesuffix('.')}”, "
                 f"{with_interval(true, whole_percent)} of the rows pass by the labels, where "

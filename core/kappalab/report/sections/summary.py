@@ -17,7 +17,7 @@ from kappalab.calc.estimation.patterns import is_complete
 from kappalab.calc.quality.means import means
 from kappalab.calc.quality.sample import sample_of
 from kappalab.domain import Check, Dataset, Estimate
-from kappalab.phrases import counted, shortened
+from kappalab.phrases import capitalised, counted, shortened
 from kappalab.report import steps, wording
 from kappalab.report.charts.summary import Share, shares
 from kappalab.report.contents import Report
@@ -238,7 +238,7 @@ def failures(report: Report) -> list[Section]:
     answer = _named_failures(report.failures)
     if (notes := report.fail_notes) and not _commonest(report.failures):
         where = " (see further down)" if notes.quoted else ""
-        of_tags = f"{answer[1][0].upper()}{answer[1][1:]}"
+        of_tags = capitalised(answer[1])
         answer = ["Not sorted into kinds yet:", f"{noted(notes)}{where}. {of_tags}"]
     return [Section("What goes wrong most?", answer, meaning * bool(_commonest(report.failures)))]
 

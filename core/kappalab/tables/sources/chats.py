@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import compress
 
 import polars as pl
 
@@ -34,8 +33,7 @@ def chats_in(rows: pl.DataFrame) -> Chats:
     for column in rows.head(_ROWS):
         if column.dtype == pl.String or column.dtype.is_nested():
             cells = unnamed_text(column)
-            opens = cells.str.contains(r"^\s*(\{|\[\s*[\[{])").to_list()
-            places = list(compress(range(len(opens)), opens))[:_CELLS]
+            places = cells.str.contains(r"^\s*(\{|\[\s*[\[{])").arg_true().head(_CELLS)
             read = {at: chat for at in places if (chat := conversation_in(cells[at]))}
             if read and 3 * len(read) >= len(places):
                 found[column.name] = read
